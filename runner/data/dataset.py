@@ -1,0 +1,120 @@
+"""A table that is ready for a study: features, target and the structure among its rows."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import joblib
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+Task = Literal["regression", "classification"]
+Scaling = Literal["standardise", "min-max", "mean-normalise"]
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One column of `Dataset.matrix`."""
+
+    name: str
+    kind: Literal["number", "category", "date"] = "number"
+    levels: tuple[str, ...] = ()  # of a category, sorted; the column holds positions in it
+    scaling: Scaling | None = None  # from dataset.columns; fitted inside each split
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Nothing here is learned from the rows, so all of it can be shared between splits."""
+
+    name: str
+    target: str
+    task: Task
+    y: np.ndarray  # float64 values, or int64 positions in `classes`
+    matrix: Any  # float64, NaN for a missing number; CSR if the caller's X was sparse
+    features: tuple[Feature, ...]
+    rows: np.ndarray  # each row's position in the source table, from 0
+    classes: np.ndarray = field(default_factory=lambda: np.empty(0))  # sorted as by np.unique
+    positive: int | None = None  # a position in `classes`, when there are two
+    raw: Any = None  # the caller's own X, for estimators that are used as they are
+    groups: np.ndarray | None = None  # codes from 0, in the order of np.unique
+    time: np.ndarray | None = None  # ranks from 0; equal times share one
+    group_name: str | None = None
+    time_name: str | None = None
+    left_out: dict[str, str] = field(default_factory=dict)  # column: why
+    dropped_rows: dict[str, int] = field(default_factory=dict)  # why: how many
+    identifiers: dict[str, np.ndarray] = field(default_factory=dict)  # left-out ids that repeat
+    notes: tuple[str, ...] = ()  # how the file was read, in sentences
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.y)
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """The target as the user knows it, and as estimators are fitted on it."""
+        return self.classes[self.y] if self.task == "classification" else self.y
+
+    @cached_property
+    def original(self) -> Any:
+        """The features for an estimator that does its own preprocessing."""
+        if self.raw is not None:
+            return self.raw
+        return pd.DataFrame(
+            {
+                feature.name: np.array(feature.levels)[column.astype(int)]
+                if feature.levels
+                else column
+                for feature, column in zip(self.features, self.matrix.T, strict=True)
+            }
+        )
+
+    def subset(self, keep: np.ndarray) -> "Dataset":
+        """The same dataset with only the rows at the positions `keep`."""
+
+        def recoded(codes: np.ndarray | None) -> np.ndarray | None:
+            return None if codes is None else np.unique(codes[keep], return_inverse=True)[1]
+
+        return replace(
+            self,
+            y=self.y[keep],
+            matrix=self.matrix[keep],
+            rows=self.rows[keep],
+            raw=None if self.raw is None else take_rows(self.raw, keep),
+            groups=recoded(self.groups),
+            time=recoded(self.time),
+            identifiers={name: codes[keep] for name, codes in self.identifiers.items()},
+        )
+
+    def fingerprint(self) -> str:
+        """A hash of everything in the data that decides results."""
+        names = [(feature.name, *feature.levels) for feature in self.features]
+        matrix = self.matrix if sparse.issparse(self.matrix) else np.ascontiguousarray(self.matrix)
+        parts = (matrix, self.y, self.groups, self.time, repr((names, self.classes.tolist())))
+        return str(joblib.hash(parts, hash_name="sha1"))
+
+    def describe(self) -> dict[str, Any]:
+        """What was understood, as plain values: printed before fitting and stored with the run."""
+        columns: dict[str, list[str]] = {}
+        for feature in self.features:
+            columns.setdefault(feature.kind, []).append(feature.name)
+        classes = self.classes.tolist()
+        return {
+            "name": self.name,
+            "rows": self.n_rows,
+            "target": self.target,
+            "task": self.task,
+            "classes": classes,
+            "positive": None if self.positive is None else classes[self.positive],
+            "columns": columns,
+            "group": self.group_name,
+            "time": self.time_name,
+            "left_out": self.left_out,
+            "dropped_rows": self.dropped_rows,
+            "notes": list(self.notes),
+        }
+
+
+def take_rows(table: Any, rows: np.ndarray) -> Any:
+    """Rows, by position, of an array, a sparse matrix, a DataFrame or a Series."""
+    return table.iloc[rows] if hasattr(table, "iloc") else table[rows]
