@@ -1,7 +1,12 @@
 """The `dataset.*` keys."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
+
+from runner.errors import InputError, suggest
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -19,3 +24,15 @@ class DatasetConfig:
     positive: str | None = None
     missing: list[str] | None = None
     sheet: str | None = None
+    # Each of these is worked out from the file, and asked for when the file is ambiguous.
+    separator: str | None = None  # comma, semicolon, tab, bar, spaces, or one character
+    header: str | None = None  # the row that holds the names, or "none"
+    decimal: str | None = None  # point or comma
+    date_order: str | None = None  # what comes first: day, month or year
+
+
+def choose(key: str, value: object, options: Mapping[str, T]) -> T:
+    """The option that a setting names, in any letter case."""
+    if (spelling := str(value).strip().casefold()) not in options:
+        raise InputError(f'{key}: "{value}" is not valid. {suggest(value, options)}')
+    return options[spelling]

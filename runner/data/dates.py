@@ -1,0 +1,145 @@
+"""Dates and times in their usual spellings, as days since 1970."""
+
+import re
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from runner.data.labels import distinct, tidy
+from runner.data.numbers import is_missing
+from runner.data.table import Cells, Column, flags
+
+EPOCH = datetime(1970, 1, 1)
+SECONDS_A_DAY = 86_400
+CLEAR_FORMATS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
+MONTH_FORMATS = ("%Y %m", "%m %Y", "%b %Y", "%Y %b", "%b %y")
+ORDERED_FORMATS = {
+    "day": ("%d %m %Y", "%d %m %y"),
+    "month": ("%m %d %Y", "%m %d %y"),
+    "year": ("%y %m %d",),
+}
+MOMENT = (
+    r"(?i)^(?P<day>.*?)(?:(?:^|T|,? +)(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)"
+    r"(?::(?P<second>[0-6]\d(?:\.\d+)?))?[ \x{202f}]?(?P<half>[ap]m)? ?(?:Z|UTC|GMT)?"
+    r"(?:(?P<sign>[+-])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?$"
+)
+MONTH_NAME = re.compile(
+    r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+    r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+)
+DECORATION = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b")
+SAMPLED = 30
+
+
+def read_dates(cells: Cells) -> Column | None:
+    """The column as dates, or None if it does not hold dates. Bare times of day are hours."""
+    if not cells.is_text:
+        return _from_datetimes(cells.values) if cells.values.dtype.kind == "M" else None
+    sample = tidy(pc.unique(cells.values[: SAMPLED * 100]))
+    sample = sample.filter(~is_missing(sample, cells.style))[:SAMPLED]
+    if len(sample) and sum(map(_could_be_date, _split(sample)["day"].to_pylist())) * 2 <= len(
+        sample
+    ):
+        return None
+    if not cells.style.missing:
+        with suppress(pa.ArrowInvalid):
+            return _from_datetimes(cells.values.cast(pa.timestamp("us")).to_numpy())
+    return _as_typed(cells)
+
+
+def calendar_parts(days: np.ndarray) -> dict[str, np.ndarray]:
+    """The month (from 1), weekday (Monday is 0) and hour of each date."""
+    known = np.isfinite(days)
+    seconds = np.rint(np.where(known, days, 0) * SECONDS_A_DAY).astype(np.int64)
+    months = seconds.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)
+    parts = {
+        "month": months % 12 + 1,
+        "weekday": (seconds // SECONDS_A_DAY + 3) % 7,
+        "hour": seconds // 3600 % 24,
+    }
+    return {name: np.where(known, part, np.nan) for name, part in parts.items()}
+
+
+def _from_datetimes(moments: np.ndarray) -> Column:
+    seconds = (moments.astype("datetime64[us]") - np.datetime64(EPOCH)) / np.timedelta64(1, "s")
+    return Column("date", seconds / SECONDS_A_DAY)
+
+
+def _split(words: Any) -> dict[str, Any]:
+    parts = pc.extract_regex(words, MOMENT)
+    filled = (part.fill_null("?" if i == 0 else "") for i, part in enumerate(parts.flatten()))
+    return dict(zip((field.name for field in parts.type), filled, strict=True))
+
+
+def _could_be_date(text: str) -> bool:
+    return not text or any(not np.isnan(_day_number(text, order)) for order in ORDERED_FORMATS)
+
+
+def _day_number(text: str, order: str) -> float:
+    text = MONTH_NAME.sub(r" \1 ", DECORATION.sub("", text.lower()))
+    if quarter := re.fullmatch(r"(\d{4})[- ]?q([1-4])|q([1-4])[- ]?(\d{4})", text):
+        text = f"{quarter[1] or quarter[4]} {int(quarter[2] or quarter[3]) * 3 - 2}"
+    if re.fullmatch(r"\d\.\d+\.\d\d|\d+\.\d\.\d\d", text):  # a version number
+        return np.nan
+    fields = " ".join(re.findall(r"[^-/.,\s]+", text))
+    for form in (*CLEAR_FORMATS, *ORDERED_FORMATS[order], *MONTH_FORMATS):
+        with suppress(ValueError):
+            return (datetime.strptime(fields, form) - EPOCH).days
+    return np.nan
+
+
+def _seconds(parts: dict[str, Any]) -> np.ndarray:
+    """Seconds after midnight, in UTC where a zone is given."""
+
+    def number(name: str) -> np.ndarray:
+        return pc.utf8_lpad(parts[name], 1, "0").cast(pa.float64()).to_numpy()
+
+    half = pc.utf8_lower(parts["half"])
+    hour = number("hour")
+    hour = np.where(flags(pc.equal(half, "")), hour, hour % 12 + 12 * flags(pc.equal(half, "pm")))
+    zone = number("zone_hour") * 60 + number("zone_minute")
+    zone = np.where(flags(pc.equal(parts["sign"], "-")), -zone, zone)
+    return (hour * 60 + number("minute") - zone) * 60 + number("second")
+
+
+def _as_typed(cells: Cells) -> Column | None:
+    words, codes = distinct(cells.values)
+    words = tidy(words)
+    present = ~is_missing(words, cells.style)
+    parts = _split(words)
+    seconds = np.where(present, _seconds(parts), np.nan)
+    spellings, day_codes = distinct(pc.if_else(present, parts["day"], ""))
+    days = spellings.to_pylist()
+    if days == [""]:
+        return Column("number", seconds[codes] / 3600, note="times of day are read as hours")
+    orders = [cells.style.date_order] if cells.style.date_order else ["day", "month"]
+    if not cells.style.date_order and any(re.fullmatch(r"\d\d-\d\d-\d\d", day) for day in days):
+        orders.append("year")
+    readings = {o: np.array([_day_number(day, o) for day in days])[day_codes] for o in orders}
+    unread = {order: np.isnan(reading) & present for order, reading in readings.items()}
+    best, *others = sorted(orders, key=lambda order: unread[order].sum())
+    if unread[best].any():
+        if sum(not _could_be_date(day) for day in days) > max(2, len(days) / 5):
+            return None
+        raise cells.fault(
+            unread[best][codes],
+            "is not a date like the others in the column",
+            "Correct it, list it in dataset.missing, check dataset.date_order, "
+            "or add the column to dataset.drop.",
+        )
+    note = None
+    for other in others:
+        differs = (readings[other] != readings[best]) & present
+        if differs.any() and not unread[other].any():
+            raise cells.fault(
+                differs[codes],
+                f"could have the {best} or the {other} first",
+                f"Set dataset.date_order={best} or dataset.date_order={other}.",
+            )
+        note = f"dates have the {best} first" if differs.any() else note
+    moments = (readings[best] * SECONDS_A_DAY + seconds) / SECONDS_A_DAY
+    return Column("date", moments[codes], note=note)

@@ -1,0 +1,107 @@
+"""From a grid of cells to a table: without empty rows and columns, totals or footnotes."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from runner.data.header import UNNAMED, Header
+from runner.data.numbers import is_number, read_numbers, usual_decimal
+from runner.data.settings import DatasetConfig, choose
+from runner.data.table import Cells, Style, Table, flags, fold, spell
+from runner.errors import InputError
+
+DECIMALS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+DATE_ORDERS = {
+    **{"day": "day", "month": "month", "year": "year"},
+    **{"dmy": "day", "mdy": "month", "ymd": "year"},
+}
+SUMMARY = re.compile(
+    r"((grand|sub) ?)?(totals?|totale|totaal|sum|summe|somme|suma|gesamt|average|mean)"
+    r"( ?[:(].*| general| général)?"
+)
+FOOTER_ROWS = 20
+
+
+def make_style(config: DatasetConfig, columns: list[Any], *, semicolons: bool = False) -> Style:
+    return Style(
+        missing=tuple(str(marker).strip() for marker in config.missing or ()),
+        decimal=config.decimal and choose("dataset.decimal", config.decimal, DECIMALS),
+        usual_decimal=usual_decimal(columns),
+        semicolons=semicolons,
+        date_order=config.date_order
+        and choose("dataset.date_order", config.date_order, DATE_ORDERS),
+    )
+
+
+def make_table(
+    name: str,
+    header: Header,
+    columns: list[Any],
+    lines: np.ndarray,
+    config: DatasetConfig,
+    *,
+    semicolons: bool = False,
+) -> Table:
+    style = make_style(config, columns, semicolons=semicolons)
+    named: list[Cells] = []
+    for position, (label, values) in enumerate(zip(header.names, columns, strict=True), 1):
+        if label or not _blank(values).all():
+            label = label or (f"column{position}" if named else UNNAMED)
+            named.append(Cells(label, values, lines, style))
+    empty = np.arange(len(lines))
+    for cells in named:
+        empty = empty[_blank(cells.take(empty).values)] if len(empty) else empty
+    rows = np.delete(np.arange(len(lines)), empty)
+    notes = list(header.notes)
+    for _ in range(min(FOOTER_ROWS, len(rows) - 1)):
+        if not (kind := _footer_kind(named, rows)):
+            break
+        notes.append(f"Row {lines[rows[-1]]} is {kind} and was skipped.")
+        rows = rows[:-1]
+    if not len(rows):
+        raise InputError(f"dataset.path: {name} has too few rows: none below the header.")
+    if rows[-1] == len(rows) - 1:  # a slice shares its memory
+        end = len(rows)
+        named = [replace(cells, values=cells.values[:end], lines=lines[:end]) for cells in named]
+    return Table(name, [cells.take(rows) for cells in named], tuple(notes))
+
+
+def _blank(values: Any) -> np.ndarray:
+    if isinstance(values, np.ndarray):
+        return np.isnan(values)
+    return flags(pc.or_(pc.equal(values, ""), pc.utf8_is_space(values)))
+
+
+def _footer_kind(columns: list[Cells], rows: np.ndarray) -> str | None:
+    """What the last row is, if it is not data."""
+    last = [(cells, fold(spell(cells.values[int(rows[-1])]))) for cells in columns]
+    filled = [(cells, text) for cells, text in last if text]
+    if not filled:
+        return "empty"
+    cells, first = filled[0]
+    if len(filled) == 1 and cells is columns[0] and len(columns) > 1 and not is_number(first):
+        return "a footnote"
+    for cells, text in filled[:2]:
+        # A label that other rows have too is a category.
+        if SUMMARY.fullmatch(text):
+            label = cells.values[int(rows[-1])]
+            if pc.sum(pc.equal(cells.values, label)).as_py() == 1:
+                return "a totals row"
+    numeric = [cells for cells, text in filled if is_number(text)]
+    if len(numeric) > 1 and all(_ends_in_its_sum(cells, rows) for cells in numeric):
+        return "a totals row"
+    return None
+
+
+def _ends_in_its_sum(cells: Cells, rows: np.ndarray) -> bool:
+    try:
+        column = read_numbers(cells.take(rows))
+    except InputError:
+        return False
+    if column is None:
+        return False
+    above, last = column.values[:-1], column.values[-1]
+    return bool(np.count_nonzero(above) > 2 and np.isclose(np.nansum(above), last, rtol=1e-4))
