@@ -20,7 +20,12 @@ def suggest(name: object, choices: Iterable[object]) -> str:
     return f"Choose from {', '.join(names[:LISTED_CHOICES])}{more}"
 
 
-def one_line(error: BaseException) -> str:
-    """An exception as its type and the first line of its message."""
+def one_line(error: object) -> str:
+    """An exception or a warning as its type and the first line of its message."""
     lines = str(error).strip().splitlines()
     return type(error).__name__ + (f": {lines[0]}" if lines else "")
+
+
+def printable(text: str) -> str:
+    """Users' text with its control characters spelled out, so that it cannot drive a terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -1,0 +1,93 @@
+"""From the `metrics` setting to metrics."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pkgutil import resolve_name
+from typing import Any
+
+from sklearn.metrics import get_scorer, get_scorer_names
+
+from runner.data import Dataset, Task
+from runner.errors import InputError, one_line, suggest
+from runner.metrics import regression
+from runner.metrics.foreign import from_function, from_scorer
+from runner.metrics.metric import METRICS, Metric
+
+SCORER_NAMES = {
+    "mean_squared_error": "mse",
+    "root_mean_squared_error": "rmse",
+    "mean_absolute_error": "mae",
+    "mean_absolute_percentage_error": "mape",
+    "matthews_corrcoef": "mcc",
+    "brier_score": "brier",
+}
+RESERVED = {"model", "train_size", "folds", "param_value", "repeat", "fold", "subset"} | {
+    "n_train",
+    "n_test",
+}
+
+
+def choose_metrics(wanted: Any, data: Dataset, available: set[str]) -> tuple[Metric, ...]:
+    """`wanted` holds names, functions or scorers; `available` is what the models can give."""
+    if wanted is None:
+        defaults = (each for each in METRICS.values() if each.default and each.task == data.task)
+        return tuple(each for each in defaults if each.needs in available)
+    if isinstance(wanted, Mapping):
+        found = [replace(_find(each, data), name=str(name)) for name, each in wanted.items()]
+    else:
+        listed = isinstance(wanted, Iterable) and not isinstance(wanted, str)
+        found = [_find(each, data) for each in (wanted if listed else [wanted])]
+    if not found:
+        raise InputError("metrics: the list is empty. Name one, or leave it out for the defaults.")
+    chosen: dict[str, Metric] = {}
+    for each in found:
+        if each.needs not in available:
+            raise InputError(
+                f"metrics: {each.name} needs {each.needs}, which none of the models gives. "
+                "Choose another metric or model."
+            )
+        if each.name in RESERVED or chosen.setdefault(each.name, each) is not each:
+            raise InputError(
+                f'metrics: the name "{each.name}" is taken. Rename the function, '
+                "or pass a dict of metrics by name."
+            )
+    return tuple(chosen.values())
+
+
+def supporting_metrics(task: Task) -> tuple[Metric, ...]:
+    """What pooled estimates and findings rest on, whichever metrics the user sees."""
+    if task == "classification":
+        return (METRICS["balanced_accuracy"],)
+    extras = (regression.reference_mse, regression.reference_mae, regression.fourth_moment)
+    return (
+        METRICS["mse"],
+        METRICS["mae"],
+        *(Metric(extra.__name__, task, compute=extra) for extra in extras),
+    )
+
+
+def _find(wanted: Any, data: Dataset) -> Metric:
+    if callable(wanted):
+        if type(wanted).__module__.startswith("sklearn.metrics"):
+            return from_scorer(repr(wanted).partition("(")[2].partition(",")[0], wanted, data)
+        return from_function(getattr(wanted, "__name__", "custom").strip("<>"), wanted, data)
+    name = str(wanted).lower().removeprefix("neg_")
+    name = SCORER_NAMES.get(name, name)
+    ours = [each.name for each in METRICS.values() if each.task == data.task]
+    if name in ours:
+        return METRICS[name]
+    if name in METRICS:
+        raise InputError(
+            f"metrics: {wanted} is for {METRICS[name].task}, and this task is {data.task}. "
+            f"Choose from {', '.join(ours)}."
+        )
+    for scorer in (name, f"neg_{name}"):
+        if scorer in get_scorer_names():
+            return from_scorer(scorer, get_scorer(scorer), data)
+    if "." in name:
+        try:
+            return _find(resolve_name(wanted), data)
+        except (ImportError, AttributeError) as error:
+            raise InputError(f"metrics: cannot import {wanted}. {one_line(error)}") from error
+    hint = suggest(wanted, [*ours, *get_scorer_names()])
+    raise InputError(f'metrics: there is no metric "{wanted}". {hint}')

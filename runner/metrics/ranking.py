@@ -1,0 +1,71 @@
+"""Metrics for the order in which scores put the rows. More than two classes go one against rest."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from runner.metrics.classification import share
+from runner.metrics.sample import Sample, mean_where_defined
+
+
+class Ranking(NamedTuple):
+    """Rows by falling score: whether each is in the class, and whether it ends a run of ties."""
+
+    positives: np.ndarray
+    negatives: np.ndarray
+    ends_tie: np.ndarray
+
+    def down_to_score(self, weights: np.ndarray) -> np.ndarray:
+        """For each row, the total of `weights` over all rows that score at least as high."""
+        totals = np.cumsum(weights, axis=1)
+        if self.ends_tie.all():
+            return totals
+        at_ends = np.where(self.ends_tie, totals, np.inf)
+        return np.minimum.accumulate(at_ends[:, ::-1], axis=1)[:, ::-1]
+
+
+def rank(sample: Sample, label: int) -> Ranking:
+    rows = sample.rows
+    assert sample.predictions.scores is not None
+    scores = rows.pick(sample.predictions.scores[..., label])
+    if scores.shape[1] == 1:  # one score for all rows, as from the baseline
+        positives = rows.support[:, [label]]
+        return Ranking(positives, rows.count[:, None] - positives, np.ones((1, 1), bool))
+    order = np.argsort(-scores, axis=1)
+    scores, weights, actual = (
+        np.take_along_axis(values, order, axis=1) for values in (scores, rows.weights, rows.actual)
+    )
+    ends_tie = np.ones(scores.shape, bool)
+    ends_tie[:, :-1] = scores[:, :-1] != scores[:, 1:]
+    positives = weights * (actual == label)
+    return Ranking(positives, weights - positives, ends_tie)
+
+
+def _over_classes(sample: Sample, measure: Callable[[Ranking], np.ndarray]) -> np.ndarray:
+    truth = sample.rows.truth
+    labels = range(len(truth.classes)) if truth.positive is None else [truth.positive]
+    return mean_where_defined(np.column_stack([measure(rank(sample, label)) for label in labels]))
+
+
+@share(default=True, title="ROC AUC", needs="scores", undefined_when="the rows hold one class")
+def roc_auc(sample: Sample) -> np.ndarray:
+    def area(ranking: Ranking) -> np.ndarray:
+        positives, negatives, _ = ranking
+        pairs = positives.sum(axis=1) * negatives.sum(axis=1)
+        right_or_tied = np.vecdot(negatives, ranking.down_to_score(positives))
+        wrong_or_tied = np.vecdot(positives, ranking.down_to_score(negatives))
+        return (pairs + right_or_tied - wrong_or_tied) / (2 * pairs)
+
+    return _over_classes(sample, area)
+
+
+@share(title="average precision", needs="scores", undefined_when="no row is positive")
+def average_precision(sample: Sample) -> np.ndarray:
+    def area(ranking: Ranking) -> np.ndarray:
+        positives, negatives, _ = ranking
+        called = np.maximum(ranking.down_to_score(positives + negatives), 1)
+        precision = ranking.down_to_score(positives) / called
+        return np.vecdot(positives, precision) / positives.sum(axis=1)
+
+    return _over_classes(sample, area)

@@ -1,0 +1,17 @@
+"""Models, unfitted: an estimator with its preprocessing and its tuning grid."""
+
+from runner.models.model import BASELINE, Model, Saved, baseline, nested_estimators, settled_task
+from runner.models.preprocess import MAX_LEVELS, encoded_width, prepare, scalings
+
+__all__ = [
+    "BASELINE",
+    "MAX_LEVELS",
+    "Model",
+    "Saved",
+    "baseline",
+    "encoded_width",
+    "nested_estimators",
+    "prepare",
+    "scalings",
+    "settled_task",
+]

@@ -1,0 +1,103 @@
+"""The automatic preprocessing, learned from a split's training rows alone.
+
+It equals a ColumnTransformer of SimpleImputer and a scaler for the numbers, followed by
+OneHotEncoder for the categories, at a fraction of that one's cost per split.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import StandardScaler
+
+from runner.data import Dataset, Feature
+
+MAX_LEVELS = 100  # a category with more keeps its commonest levels and pools the others
+EPSILON = np.finfo(float).eps
+
+
+def prepare(data: Dataset, train: np.ndarray, test: np.ndarray, scale: bool) -> tuple[Any, Any]:
+    """The training and the test rows as an estimator gets them."""
+    fit, apply = data.matrix[train], data.matrix[test]
+    if sparse.issparse(fit):
+        if not scale:
+            return fit, apply
+        scaler = StandardScaler(with_mean=False).fit(fit)
+        return scaler.transform(fit), scaler.transform(apply)
+
+    is_category = np.array([feature.kind == "category" for feature in data.features])
+    if not is_category.any():
+        return _numbers(fit, apply, scalings(data.features, scale))
+    blocks = [
+        _numbers(
+            fit.compress(~is_category, axis=1),
+            apply.compress(~is_category, axis=1),
+            scalings(data.features, scale),
+        )
+    ]
+    for column in np.flatnonzero(is_category):
+        n_levels = len(data.features[column].levels)
+        blocks.append(_one_hot(fit[:, column].astype(int), apply[:, column].astype(int), n_levels))
+    fit, apply = (np.hstack(parts, dtype=float) for parts in zip(*blocks, strict=True))
+    return fit, apply
+
+
+def scalings(features: Sequence[Feature], scale: bool) -> np.ndarray:
+    """How each numeric column is scaled: as the dataset says, else as the model wants."""
+    default = "standardise" if scale else "none"
+    numbers = (feature for feature in features if feature.kind != "category")
+    return np.array([feature.scaling or default for feature in numbers], dtype=str)
+
+
+def encoded_width(features: Sequence[Feature]) -> int:
+    """The most columns that `prepare` can give."""
+    return sum(min(len(feature.levels), MAX_LEVELS) or 1 for feature in features)
+
+
+def _numbers(fit: np.ndarray, apply: np.ndarray, how: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Impute the mean, then scale, in place."""
+    missing, missing_later = np.isnan(fit), np.isnan(apply)
+    if missing.any() or missing_later.any():
+        fill = np.nansum(fit, axis=0) / np.maximum(len(fit) - missing.sum(axis=0), 1)
+        np.copyto(fit, fill, where=missing)
+        np.copyto(apply, fill, where=missing_later)
+    if (how == "none").all():
+        return fit, apply
+
+    centre = fit.mean(axis=0)
+    spread = _standard_deviation(fit, centre)
+    by_range = (how == "min-max") | (how == "mean-normalise")
+    if by_range.any():
+        low = fit.min(axis=0)
+        width = fit.max(axis=0) - low
+        centre = np.where(how == "min-max", low, centre)
+        spread = np.where(by_range, np.where(width < 10 * EPSILON, 1.0, width), spread)
+    centre[how == "none"], spread[how == "none"] = 0.0, 1.0
+    for part in (fit, apply):
+        part -= centre
+        part /= spread
+    return fit, apply
+
+
+def _standard_deviation(columns: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    """Two-pass with a rounding correction, and 1 for a constant column, as in StandardScaler."""
+    n = len(columns)
+    deviations = columns - mean
+    drift = deviations.sum(axis=0)
+    variance = (np.square(deviations, out=deviations).sum(axis=0) - drift**2 / n) / n
+    constant = variance <= n * EPSILON * variance + (n * mean * EPSILON) ** 2
+    return np.sqrt(np.where(constant, 1.0, variance))
+
+
+def _one_hot(fit: np.ndarray, apply: np.ndarray, n_levels: int) -> tuple[np.ndarray, np.ndarray]:
+    """A column for each level seen in training. An unseen level is all zeros, or pooled."""
+    counts = np.bincount(fit, minlength=n_levels)
+    kept = np.flatnonzero(counts)
+    width = min(len(kept), MAX_LEVELS)
+    place = np.full(n_levels, -1)
+    if len(kept) >= MAX_LEVELS:
+        kept = np.sort(np.argsort(counts, kind="stable")[-(MAX_LEVELS - 1) :])
+        place[:] = MAX_LEVELS - 1
+    place[kept] = np.arange(len(kept))
+    return place[fit, None] == np.arange(width), place[apply, None] == np.arange(width)
