@@ -1,0 +1,21 @@
+"""Which engine runs an untuned model."""
+
+from runner.engines import constant, forest, generic, least_squares, saved
+from runner.engines.engine import Engine, Workspace
+from runner.models import Model
+
+# In order of preference. The generic engine takes whatever they all decline.
+ENGINES = (saved.ENGINE, constant.ENGINE, least_squares.ENGINE, forest.ENGINE)
+
+
+def first_able(model: Model, workspace: Workspace) -> tuple[Engine, str]:
+    why = generic.ENGINE.summary
+    for engine in ENGINES:
+        if workspace.sklearn_only and engine is not saved.ENGINE:
+            return generic.ENGINE, "engine=sklearn was asked for"
+        objection = engine.decline(model, workspace)
+        if objection is None:
+            return engine, engine.summary
+        if objection:
+            why = f"{engine.name} declined: {objection}"
+    return generic.ENGINE, why

@@ -1,0 +1,117 @@
+"""The contract between the loop and the engines."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from runner.data import Dataset
+from runner.metrics import Metric, Predictions, Rows, Truth
+from runner.models import Model, prepare
+from runner.splits import Split
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    """What all fits of a study share. Each process fills its own cache."""
+
+    data: Dataset
+    metrics: tuple[Metric, ...]
+    seed: int = 0
+    sklearn_only: bool = False
+    keeps_scores: bool = False  # for ROC plots, whichever the metrics are
+    cache: dict[Hashable, Any] = field(default_factory=dict)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Workspace, (self.data, self.metrics, self.seed, self.sklearn_only, self.keeps_scores)
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self.cache:
+            self.cache[key] = make()
+        return self.cache[key]
+
+    @cached_property
+    def truth(self) -> Truth:
+        return Truth.of(self.data)
+
+    @cached_property
+    def needs(self) -> set[str]:
+        return {metric.needs for metric in self.metrics} | (
+            {"scores"} if self.keeps_scores else set()
+        )
+
+    @cached_property
+    def plain_matrix(self) -> np.ndarray | None:
+        """The user's X as scikit-learn would convert it, if it is dense, numeric and finite."""
+        table = self.data.original
+        if isinstance(table, pd.DataFrame):
+            if not all(isinstance(t, np.dtype) and t.kind in "fiub" for t in table.dtypes):
+                return None
+            table = table.to_numpy(np.result_type(*table.dtypes))
+        dense = isinstance(table, np.ndarray) and table.ndim == 2 and table.dtype.kind in "fiub"
+        return table if dense and np.isfinite(table).all() else None
+
+    def split_seed(self, split: Split) -> int:
+        return int(
+            np.random.SeedSequence([self.seed, split.repeat, split.fold]).generate_state(1)[0]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Splits that are handled together, and what the models share on them."""
+
+    workspace: Workspace
+    splits: Sequence[Split]
+    _prepared: dict[bool, tuple[Any, Any]] = field(default_factory=dict)
+
+    @cached_property
+    def train(self) -> Rows:
+        return Rows.of(self.workspace.truth, [split.train for split in self.splits])
+
+    @cached_property
+    def test(self) -> Rows:
+        return Rows.of(self.workspace.truth, [split.test for split in self.splits])
+
+    @property
+    def split(self) -> Split:
+        """The only split, for an engine that takes one at a time."""
+        (split,) = self.splits
+        return split
+
+    def prepared(self, scale: bool) -> tuple[Any, Any]:
+        if scale not in self._prepared:
+            split = self.split
+            self._prepared[scale] = prepare(self.workspace.data, split.train, split.test, scale)
+        return self._prepared[scale]
+
+
+class Fitted(NamedTuple):
+    predictions: Predictions
+    chosen: dict[str, Any] | None = None  # the parameters that tuning picked
+
+
+@dataclass(frozen=True)
+class Engine:
+    """An engine reproduces a model's whole pipeline, or says why it cannot."""
+
+    name: str
+    summary: str
+    # Results for the models of one family, in their order.
+    fit: Callable[[Sequence[Model], Batch], Iterator[Fitted]]
+    # Why not; an empty string if the model is simply not of this engine's kind.
+    decline: Callable[[Model, Workspace], str | None] = lambda model, workspace: None
+    # Models with equal keys share work, and are fitted in one call.
+    family: Callable[[Model], Hashable] = id
+    batched: bool = False  # takes many splits at once
+
+
+def other_params(model: Model, estimator: Any, *varied: str) -> Hashable:
+    """A family key: the model's preprocessing, and all parameters but these."""
+    params = {key: value for key, value in estimator.get_params().items() if key not in varied}
+    return model.preprocess, model.scale, type(estimator), repr(params)

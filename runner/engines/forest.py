@@ -1,0 +1,99 @@
+"""Unseeded random forests, on the compiled trees."""
+
+from collections.abc import Iterator, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from runner.engines import generic
+from runner.engines.engine import Batch, Engine, Fitted, Workspace, other_params
+from runner.engines.outputs import in_table_order
+from runner.metrics import Predictions
+from runner.models import Model
+
+FORESTS = {"RandomForestRegressor", "RandomForestClassifier"}
+SUPPORTED = {
+    "n_estimators",
+    "max_depth",
+    "max_features",
+    "min_samples_split",
+    "min_samples_leaf",
+    "bootstrap",
+    "n_jobs",
+}
+LARGEST_VALUE = float(np.finfo(np.float32).max)
+
+
+def decline(model: Model, workspace: Workspace) -> str | None:
+    forest, data = model.estimator, workspace.data
+    if type(forest).__name__ not in FORESTS or not type(forest).__module__.startswith("sklearn."):
+        return ""
+    if forest.random_state is not None:
+        return "random_state is pinned"
+    defaults = type(forest)().get_params()
+    for name, value in forest.get_params().items():
+        if name not in SUPPORTED and repr(value) != repr(defaults[name]):
+            return f"{name} is not supported"
+    matrix = data.matrix if model.preprocess else workspace.plain_matrix
+    if matrix is None or sparse.issparse(matrix):
+        return "X is not dense and finite"
+    if np.nanmax(matrix) > LARGEST_VALUE or np.nanmin(matrix) < -LARGEST_VALUE:
+        return "X overflows float32"
+    # Sorting every column pays off only if the trees look at about as many columns in all.
+    if forest.n_estimators * _max_features(forest, matrix.shape[1]) * 4 < matrix.shape[1]:
+        return "too few trees for so many columns"
+    return None
+
+
+def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
+    from runner.models import trees  # Numba is slow to import
+
+    forest, split, truth = models[0].estimator, batch.split, batch.workspace.truth
+    train, test = generic.inputs(models[0], batch)
+    table = trees.sort_table(train, test, truth.y[split.train])
+    rules = trees.Rules(
+        _max_features(forest, train.shape[1]),
+        int(forest.max_depth or len(train)),
+        max(_rows(forest.min_samples_split, len(train)), 2),
+        _rows(forest.min_samples_leaf, len(train)),
+    )
+    n_classes = len(truth.classes)
+    sums = np.zeros((len(train) + len(test), n_classes if n_classes > 2 else 1))
+    random = np.array([batch.workspace.split_seed(split)], np.uint64)
+
+    # A smaller forest is the first trees of a larger one.
+    counts = [int(model.estimator.n_estimators) for model in models]
+    means, grown = {}, 0
+    for count in sorted(set(counts)):
+        trees.add_trees(table, rules, count - grown, bool(forest.bootstrap), random, sums)
+        means[count], grown = in_table_order(sums / count, split, len(truth.y)), count
+    for count in counts:
+        mean = means[count]
+        if not n_classes:
+            yield Fitted(Predictions(truth, mean[..., 0]))
+            continue
+        chances = np.concatenate([1 - mean, mean], axis=2) if n_classes == 2 else mean
+        yield Fitted(Predictions(truth, chances.argmax(axis=2), chances, chances))
+
+
+def _max_features(forest: Any, n_features: int) -> int:
+    wanted = forest.max_features
+    if isinstance(wanted, Integral):
+        return int(wanted)
+    named = {"sqrt": np.sqrt(n_features), "log2": np.log2(n_features), None: n_features}
+    return max(int(named[wanted] if wanted in named else wanted * n_features), 1)
+
+
+def _rows(setting: Any, n_train: int) -> int:
+    return int(setting if isinstance(setting, Integral) else np.ceil(setting * n_train))
+
+
+ENGINE = Engine(
+    "forest",
+    "compiled, with exact splits",
+    fit,
+    decline,
+    family=lambda model: other_params(model, model.estimator, "n_estimators"),
+)

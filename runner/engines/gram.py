@@ -1,0 +1,165 @@
+"""Each training set's moments, from one fixed matrix.
+
+Imputing, centring and scaling are affine maps that a split learns, so they apply to its Gram
+matrix just as they would to its rows.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from runner.data import Feature
+from runner.splits import Split
+
+BLOCK_CELLS = 2**17
+# A variance this far below the sums that it was taken from has lost too many digits.
+CANCELLED = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Columns: centred numbers, one-hot levels, centred y, flags for missing numbers, ones."""
+
+    matrix: np.ndarray
+    n_numbers: int
+    n_inputs: int  # numbers and levels
+    gappy: np.ndarray  # the numbers that have a flag
+    y_centre: float
+
+    @classmethod
+    def of(cls, table: np.ndarray, features: Sequence[Feature], y: np.ndarray) -> "Design":
+        numbers = [i for i, feature in enumerate(features) if not feature.levels]
+        gappy = np.flatnonzero(np.isnan(table.sum(axis=0, dtype=float))[numbers])
+        n_inputs = len(numbers) + sum(len(feature.levels) for feature in features)
+        matrix = np.zeros((len(y), n_inputs + len(gappy) + 2))
+        centred = matrix[:, : len(numbers)]
+        centred[:] = table if len(numbers) == len(features) else table[:, numbers]
+        centre = centred.mean(axis=0)
+        for flag, column in enumerate(gappy, start=n_inputs + 1):
+            missing = matrix[:, flag] = np.isnan(centred[:, column])
+            centre[column] = centred[~missing, column].sum() / max((~missing).sum(), 1)
+            centred[missing, column] = centre[column]
+        centred -= centre
+        offset = len(numbers)
+        for column, feature in enumerate(features):
+            if feature.levels:
+                matrix[np.arange(len(y)), offset + table[:, column].astype(int)] = 1.0
+                offset += len(feature.levels)
+        matrix[:, n_inputs], matrix[:, -1] = y - y.mean(), 1.0
+        return cls(matrix, len(numbers), n_inputs, gappy, y.mean())
+
+    @cached_property
+    def total(self) -> np.ndarray:
+        return self.matrix.T @ self.matrix
+
+    def gram(self, rows: np.ndarray) -> np.ndarray:
+        step = max(BLOCK_CELLS // self.matrix.shape[1], 1000)
+        if len(rows) > step:  # in blocks that stay in the cache
+            return sum(self.gram(rows[start : start + step]) for start in range(0, len(rows), step))  # type: ignore[return-value]
+        block = self.matrix.take(rows, axis=0)
+        return np.dot(block.T, block)
+
+    def observed(self, column: int, rows: np.ndarray) -> np.ndarray:
+        """A number's values in these rows, less the missing ones."""
+        for flag in np.flatnonzero(self.gappy == column):
+            rows = rows[self.matrix[rows, self.n_inputs + 1 + flag] == 0]
+        return self.matrix[:, column][rows]
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """For a stack of splits, on their imputed training rows."""
+
+    design: Design
+    splits: Sequence[Split]
+    scatter: np.ndarray  # centred sums of products among the inputs and, last, y
+    means: np.ndarray
+    fills: np.ndarray
+    scales: np.ndarray  # what the model divides each input by
+    varies: np.ndarray  # false for an input that is constant, and so gets no weight
+    sound: np.ndarray  # false for a split whose moments rounding has spoiled
+
+    def weights(self, slopes: np.ndarray, members: slice = slice(None)) -> np.ndarray:
+        """Weights on the design's columns that predict as these slopes on the inputs do."""
+        offset = self.means[members, -1] - np.vecdot(slopes, self.means[members, :-1])
+        flags = slopes[:, self.design.gappy] * self.fills[members]
+        return np.column_stack(
+            [slopes, np.zeros(len(slopes)), flags, offset + self.design.y_centre]
+        )
+
+    def project(self, member: int, directions: np.ndarray) -> np.ndarray:
+        """One split's centred training rows along these directions among the inputs."""
+        weights = self.weights(directions.T, slice(member, member + 1))
+        weights[:, -1] = 0.0
+        along = (self.design.matrix @ weights.T)[self.splits[member].train]
+        return along - along.mean(axis=0)
+
+
+def training_moments(
+    design: Design, splits: Sequence[Split], how: np.ndarray, step: int
+) -> Iterator[tuple[list[int], Moments]]:
+    """Moments in stacks of `step` splits, with their positions. `how` scales the numbers."""
+    # Splits of one order come together, fewest rows to sum first, so that each extends the last.
+    first_use: dict[int, int] = {}
+    keys = [
+        (first_use.setdefault(id(split.order), index), *_segment(split, len(design.matrix)))
+        for index, split in enumerate(splits)
+    ]
+    queue = sorted(range(len(splits)), key=keys.__getitem__)
+    previous, running = (-1, 0, 0), design.total
+    for start in range(0, len(queue), step):
+        members = queue[start : start + step]
+        grams = np.empty((len(members), *design.total.shape))
+        for slot, member in enumerate(members):
+            key, order = keys[member], splits[member].order
+            if key[:2] == previous[:2]:
+                running = running + design.gram(order[previous[2] : key[2]])
+            else:
+                running = design.gram(order[key[1] : key[2]])
+            previous, grams[slot] = key, running
+        of_test = np.array([keys[member][1] == 0 for member in members])
+        np.subtract(design.total, grams, out=grams, where=of_test[:, None, None])
+        sums = np.where(of_test[:, None], design.total.diagonal(), grams.diagonal(0, 1, 2))
+        yield members, _moments(design, [splits[member] for member in members], grams, sums, how)
+
+
+def _segment(split: Split, n_rows: int) -> tuple[int, int]:
+    """The part of its order to sum: the training rows or, if fewer, the test rows to subtract."""
+    if split.n_test <= split.n_train == n_rows - split.n_test:
+        return 0, split.n_test
+    return split.n_test, split.n_test + split.n_train
+
+
+def _moments(
+    design: Design, splits: list[Split], grams: np.ndarray, sums: np.ndarray, how: np.ndarray
+) -> Moments:
+    n, p, gappy = grams[:, -1, -1:].copy(), design.n_inputs, design.gappy
+    flags = p + 1 + np.arange(len(gappy))
+    fills = grams[:, -1, gappy] / np.maximum(n - grams[:, -1, flags], 1)
+    if len(gappy):
+        grams[:, gappy] += fills[:, :, None] * grams[:, flags]
+        grams[:, :, gappy] += fills[:, None] * grams[:, :, flags]
+    totals = grams[:, -1, : p + 1]
+    means = totals / n
+    scatter = grams[:, : p + 1, : p + 1] - means[:, :, None] * totals[:, None]
+    squares = scatter.diagonal(0, 1, 2)
+
+    varies = squares > CANCELLED * sums[:, : p + 1]
+    levels = slice(design.n_numbers, p)
+    varies[:, levels] = (totals[:, levels] > 0) & (totals[:, levels] < n)  # counts are exact
+    sound = varies[:, p].copy()
+    for member, column in np.argwhere(~varies[:, : design.n_numbers]):
+        values = design.observed(column, splits[member].train)
+        sound[member] &= not len(values) or values.min() == values.max()
+
+    scales = np.ones((len(splits), p))
+    standardised = np.flatnonzero(how == "standardise")
+    scales[:, standardised] = np.sqrt(np.abs(squares[:, standardised]) / n)
+    for column in np.flatnonzero((how == "min-max") | (how == "mean-normalise")):
+        for member in np.flatnonzero(varies[:, column]):
+            values = design.observed(column, splits[member].train)
+            scales[member, column] = values.max() - values.min()
+    scales[~varies[:, :p]] = 1.0
+    return Moments(design, splits, scatter, means, fills, scales, varies[:, :p], sound)

@@ -1,0 +1,77 @@
+"""Slopes from moments, only where they are sure to be scikit-learn's. Elsewhere they are NaN."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from runner.engines.gram import Moments
+
+# A Gram matrix squares the condition number; past this, too few digits would be left.
+MAX_CONDITION = 1e7
+NULL_EIGENVALUE = 1e-13
+# Singular values must be this far from LinearRegression's cut-off, on either side.
+MARGIN = 3
+# With a cut-off below this, scikit-learn's own rounding decides the rank.
+SMALLEST_CUT_OFF = 1e-13
+
+
+def solve(moments: Moments, alpha: float, tol: float) -> np.ndarray:
+    """Minimise the squared error plus alpha × |scaled slopes|², for each split of a stack.
+
+    `tol` is the share of the largest singular value below which LinearRegression drops one.
+    """
+    varies, penalty = moments.varies, alpha * moments.scales**2
+    diagonal = np.arange(varies.shape[1])
+    squares = moments.scatter[:, diagonal, diagonal] + penalty
+    # Scaled to a unit diagonal, where constant inputs drop out.
+    unit = np.where(varies, 1 / np.sqrt(np.where(varies, squares, 1.0)), 0.0)
+    systems = moments.scatter[:, :-1, :-1] * unit[:, :, None]
+    systems *= unit[:, None]
+    systems[:, diagonal, diagonal] = 1.0
+    targets = moments.scatter[:, -1, :-1] * unit
+
+    # The smallest eigenvalue of a system at which no singular value is near the cut-off.
+    in_model = squares / moments.scales**2
+    largest, smallest = in_model.sum(1, where=varies), in_model.min(1, where=varies, initial=np.inf)
+    floors = np.maximum((MARGIN * tol) ** 2 * largest / smallest, 1 / MAX_CONDITION)
+    assured = np.where(varies, penalty * unit**2, 1.0).min(axis=1) > floors
+
+    slopes = np.full(targets.shape, np.nan)
+    for member in np.flatnonzero(moments.sound).tolist():
+        factor, solution, failed = lapack.dposv(systems[member].T, targets[member])
+        # With a norm of 1 given, dpocon estimates 1 / |inverse|: about the smallest eigenvalue.
+        if not failed and (assured[member] or lapack.dpocon(factor, 1.0)[0] > floors[member]):
+            slopes[member] = solution
+        elif tol >= SMALLEST_CUT_OFF:
+            slopes[member] = _shortest(
+                moments, member, systems[member], targets[member], unit[member], floors[member], tol
+            )
+    return slopes * unit
+
+
+def _shortest(
+    moments: Moments,
+    member: int,
+    system: np.ndarray,
+    target: np.ndarray,
+    unit: np.ndarray,
+    floor: float,
+    tol: float,
+) -> np.ndarray | float:
+    """The minimum-norm solution, if the inputs are exactly collinear and not merely nearly so."""
+    eigenvalues, vectors = np.linalg.eigh(system)
+    null = eigenvalues < NULL_EIGENVALUE * eigenvalues[-1]
+    if eigenvalues[~null].min() <= floor:
+        return np.nan
+    solution = vectors[:, ~null] @ (target @ vectors[:, ~null] / eigenvalues[~null])
+    if not null.any():
+        return solution
+    scales = moments.scales[member]
+    to_model = np.where(unit > 0, unit * scales, 1.0)
+    basis = np.linalg.qr(vectors[:, null] * to_model[:, None])[0]
+    # A Gram matrix cannot see singular values as small as the cut-off, but the rows can.
+    leftover = moments.project(member, basis / scales[:, None])
+    largest_at_least = 1 / to_model[unit > 0].min()
+    if np.linalg.norm(leftover, 2) * MARGIN > tol * largest_at_least:
+        return np.nan
+    in_model = solution * to_model
+    return (in_model - basis @ (in_model @ basis)) / to_model

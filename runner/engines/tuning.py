@@ -1,0 +1,62 @@
+"""Nested cross-validation: pick the parameters inside the training rows, then fit with them."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from runner.engines.choice import first_able
+from runner.engines.engine import Batch, Engine, Fitted, Workspace
+from runner.errors import one_line
+from runner.metrics import Sample, score
+from runner.metrics.sample import mean_where_defined
+from runner.models import Model
+from runner.splits import Structure, inner_splits
+
+
+def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
+    (model,), workspace = models, batch.workspace
+    lead = workspace.metrics[0]
+    splits = inner_splits(Structure.of(workspace.data), batch.split, workspace.seed)
+    together, singly = Batch(workspace, splits), [Batch(workspace, [split]) for split in splits]
+    scores = np.full((len(model.candidates), len(splits)), np.nan)
+    failed = np.zeros(len(scores), bool)
+    families = workspace.once(("candidates", model), lambda: _families(model, workspace))
+    for engine, members in families:
+        candidates = [model.candidates[member][1] for member in members]
+        try:
+            by_batch = [
+                [
+                    score([lead], Sample(inner.test, fitted.predictions))[:, 0]
+                    for fitted in engine.fit(candidates, inner)
+                ]
+                for inner in ([together] if engine.batched else singly)
+            ]
+        except Exception as error:
+            # As in GridSearchCV, a setting that cannot be fitted loses, and the others go on.
+            failed[members] = True
+            if failed.all():
+                raise
+            warnings.warn(f"a setting of the grid failed. {one_line(error)}", stacklevel=1)
+        else:
+            scores[members] = np.hstack(by_batch)
+    with np.errstate(invalid="ignore"):
+        merit = lead.sign * mean_where_defined(scores)
+    if np.isnan(merit).all():
+        raise ValueError(f"{lead.name} is undefined on every inner fold, so it cannot tune")
+    params, best = model.candidates[int(np.nanargmax(merit))]
+    engine = next(engine for engine, members in families if np.nanargmax(merit) in members)
+    chosen = {name: str(value) for name, value in params.items()}
+    yield Fitted(next(engine.fit([best], batch)).predictions, chosen)
+
+
+def _families(model: Model, workspace: Workspace) -> list[tuple[Engine, list[int]]]:
+    members = defaultdict(list)
+    for index, (_, candidate) in enumerate(model.candidates):
+        engine = first_able(candidate, workspace)[0]
+        members[engine, engine.family(candidate)].append(index)
+    return [(engine, indices) for (engine, _), indices in members.items()]
+
+
+ENGINE = Engine("tuning", "nested cross-validation", fit)

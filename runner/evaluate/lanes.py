@@ -1,0 +1,86 @@
+"""How a job is cut into tasks."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from runner.evaluate.job import Job
+from runner.evaluate.ledger import Ledger
+from runner.evaluate.task import Family, Task
+from runner.splits import Plan
+
+BATCH_CELLS = 2**18  # splits × rows of a batch that suits the processor's cache
+MAX_CELLS = 2**21  # and of the largest batch or task
+TASK_SECONDS = 0.5
+FEW_SPLITS = 20
+
+
+@dataclass
+class Lane:
+    """Models that pass over the splits together."""
+
+    families: list[Family]
+    step: int
+    task_steps: int = 1
+    pace: float = 0.0  # seconds for one model on one split, in the latest task
+    timed_tasks: int = 0
+
+    @property
+    def models(self) -> list[int]:
+        return [model for family in self.families for model in family]
+
+    def learn(self, task: Task, seconds: float) -> None:
+        self.pace = seconds / len(task.splits) / sum(map(len, task.families))
+        self.timed_tasks += 1
+        fitting = TASK_SECONDS / max(self.pace * self.step * len(self.models), 1e-6)
+        self.task_steps = max(min(int(fitting), 2 * self.task_steps), 1)
+
+    def tasks(self, plan: Plan, ledger: Ledger) -> Iterator[Task]:
+        """The work that the ledger lacks, in tasks sized by the pace so far."""
+        splits, first = iter(plan), 0
+        most_steps = max(MAX_CELLS // (self.step * ledger.layout.n_rows), 1)
+        while not all(map(ledger.hopeless, self.models)) and first < plan.n_splits:
+            wanted = self._wanted(ledger, first)
+            steps = 1
+            while steps < min(self.task_steps, most_steps) and (
+                self._wanted(ledger, first + steps * self.step) == wanted
+            ):
+                steps += 1
+            chunk = list(islice(splits, steps * self.step))
+            # With few splits, only the models can keep the workers busy.
+            apart = plan.n_splits < FEW_SPLITS and self.step == 1
+            for families in [(family,) for family in wanted] if apart else [wanted]:
+                if families:
+                    yield Task(families, first, chunk, self.step)
+            first += len(chunk)
+
+    def _wanted(self, ledger: Ledger, first: int) -> tuple[Family, ...]:
+        done = ledger.done[:, first : first + self.step].all(axis=1)
+        lacking = (
+            tuple(model for model in family if not done[model] and not ledger.hopeless(model))
+            for family in self.families
+        )
+        return tuple(filter(None, lacking))
+
+
+def make_lanes(job: Job) -> list[Lane]:
+    """One lane for the engines that take splits in batches, and one for the others."""
+    families = defaultdict(list)
+    for position, (model, engine) in enumerate(zip(job.models, job.engines, strict=True)):
+        families[engine.batched, engine.name, engine.family(model)].append(position)
+    lanes = [
+        Lane([tuple(members) for key, members in families.items() if key[0] == batched], step)
+        for batched, step in ((True, _batch_size(job)), (False, 1))
+    ]
+    return [lane for lane in lanes if lane.families]
+
+
+def _batch_size(job: Job) -> int:
+    """Whole repeats where they fit, since the splits of a repeat share their sums."""
+    layout = job.layout
+    cells = layout.n_rows * max(len(job.workspace.data.classes), 1)
+    repeat = len(layout.points)
+    if repeat * cells > MAX_CELLS:
+        return max(MAX_CELLS // cells, 1)
+    return max(BATCH_CELLS // (repeat * cells), 1) * repeat

@@ -1,0 +1,88 @@
+"""Where scores gather as they arrive, in any order."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner.evaluate.layout import Layout
+from runner.evaluate.task import Scored
+from runner.splits import schedule
+
+TRAIN, TEST = 0, 1
+MIN_FAILURES_TO_STOP = 10
+
+
+@dataclass
+class Problem:
+    """An error or a warning, with all those that differ from it only in their numbers."""
+
+    message: str
+    first: int
+    count: int = 0
+
+
+class Ledger:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.point, self.repeat, self.fold = schedule(layout.points)
+        shape = (len(layout.models), len(self.point))
+        self.sizes = np.zeros((shape[1], 2), int)
+        self.values = np.full((*shape, 2, len(layout.scored)), np.nan)
+        self.done = np.zeros(shape, bool)
+        self.failed = np.zeros(shape, bool)
+        self.errors: dict[tuple[str, str], Problem] = {}  # by model label and wording
+        self.warnings: dict[tuple[str, str], Problem] = {}
+        self.chosen: dict[tuple[int, int], dict[str, Any]] = {}  # by model and split
+        self._kept: dict[int, dict[int, dict[str, np.ndarray]]] = defaultdict(dict)
+        self._has_scores = [False] * shape[0]
+
+    def add(self, scored: Scored) -> None:
+        model, splits = scored.model, slice(scored.first, scored.first + len(scored.sizes))
+        if self.done[model, splits].all():
+            return
+        self.sizes[splits] = scored.sizes
+        self.failed[model, splits] = scored.error is not None
+        if scored.error is not None:
+            self._note(self.errors, scored, scored.error)
+            return
+        self.values[model, splits] = scored.values
+        self.done[model, splits] = self._has_scores[model] = True
+        for warning in scored.warnings:
+            self._note(self.warnings, scored, warning)
+        if scored.chosen is not None:
+            self.chosen[model, scored.first] = scored.chosen
+        if scored.kept:
+            self._kept[model][scored.first] = scored.kept
+
+    def hopeless(self, model: int) -> bool:
+        """Whether it has never worked, and has failed at the start at every point of the axis."""
+        tried = max(MIN_FAILURES_TO_STOP, sum(point.folds == 1 for point in self.layout.points))
+        return not self._has_scores[model] and bool(self.failed[model, :tried].all())
+
+    def kept(self, model: int, point: int) -> dict[str, np.ndarray]:
+        """The predictions that were kept at a point of the plan; empty if there are none."""
+        pieces = [piece for _, piece in sorted(self._kept[model].items())]
+        if not pieces:
+            return {}
+        names = [name for name in pieces[0] if all(name in piece for piece in pieces)]
+        joined = {name: np.concatenate([piece[name] for piece in pieces]) for name in names}
+        here = self.point[joined["split"]] == point
+        here[here] = ~_repeated(joined["row"][here])
+        return {name: column[here] for name, column in joined.items()} if here.any() else {}
+
+    def _note(self, problems: dict[tuple[str, str], Problem], scored: Scored, message: str) -> None:
+        key = self.layout.models[scored.model][0], re.sub(r"[\d.]+(e[-+]?\d+)?", "#", message)
+        problem = problems.setdefault(key, Problem(message, scored.first))
+        problem.count += len(scored.sizes)
+        problem.first, problem.message = min(
+            (problem.first, problem.message), (scored.first, message)
+        )
+
+
+def _repeated(rows: np.ndarray) -> np.ndarray:
+    """A batch that partly failed is run again whole on resuming, and so brings some rows twice."""
+    return pd.Index(rows).duplicated()

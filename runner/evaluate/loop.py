@@ -1,0 +1,120 @@
+"""Runs whatever a ledger lacks: in this process while that is quicker, else on workers."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+from runner.evaluate.job import Job
+from runner.evaluate.lanes import Lane, make_lanes
+from runner.evaluate.ledger import Ledger
+from runner.evaluate.pools import Pool
+from runner.evaluate.progress import Progress
+from runner.evaluate.task import Scored, Task, failure, run_task
+from runner.models import BASELINE, Saved, nested_estimators
+from runner.splits import Plan
+
+WORKER_START_SECONDS = 2.5
+# On a table this large one fit can be long, so trying one here first would idle the other cores.
+LARGE_ROWS = 20_000
+KILLED = "the worker process died on this split each time (a crash, or too little memory)"
+
+Save = Callable[[list[Scored]], None]
+
+
+def evaluate(
+    job: Job, plan: Plan, ledger: Ledger, pool: Pool, save: Save, title: str | None = None
+) -> None:
+    """Fill the ledger, and hand each task's scores to `save` as they arrive."""
+    counted = [model.label != BASELINE for model in job.models]
+    progress = Progress(title, sum(counted) * plan.n_splits, int(ledger.done[counted].sum()))
+    with closing(progress):
+        for lane in make_lanes(job):
+            left = int((~ledger.done[lane.models]).sum())
+            if left:
+                _Pass(job, lane, ledger, pool, save, progress, left).run(lane.tasks(plan, ledger))
+
+
+@dataclass
+class _Pass:
+    job: Job
+    lane: Lane
+    ledger: Ledger
+    pool: Pool
+    save: Save
+    progress: Progress
+    fits_left: int
+
+    def run(self, tasks: Iterator[Task]) -> None:
+        while not self._needs_workers():
+            if (task := next(tasks, None)) is None:
+                return
+            self._accept(task, *run_task(self.job, task))
+        while lost := self._dispatch(tasks):
+            for task in lost:
+                self._retry(task)
+
+    def _needs_workers(self) -> bool:
+        lane, workers = self.lane, self.pool.workers
+        if self.pool.client is not None:
+            return True
+        if workers == 1:
+            return False
+        if lane.timed_tasks:
+            # The first task also pays for imports, unless it is too long for those to matter.
+            reliable = lane.timed_tasks > 1 or lane.pace > WORKER_START_SECONDS
+            sharing = max(min(workers, self.fits_left), 1)
+            return (
+                reliable and self.fits_left * lane.pace * (1 - 1 / sharing) > WORKER_START_SECONDS
+            )
+        if self.job.engines[lane.models[0]].batched:
+            return False
+        large = self.job.layout.n_rows >= LARGE_ROWS and self.fits_left > 1
+        return large or any(map(self._could_crash, lane.models))
+
+    def _could_crash(self, model: int) -> bool:
+        """Code from outside scikit-learn runs in workers, where a crash costs only its split."""
+        estimator = self.job.models[model].estimator
+        return not isinstance(estimator, Saved) and any(
+            not type(part).__module__.startswith("sklearn.")
+            for part in nested_estimators(estimator)
+        )
+
+    def _dispatch(self, tasks: Iterable[Task]) -> list[Task]:
+        """Run tasks on the workers until one of these dies; return those then unfinished."""
+        out: dict[int, Task] = {}
+        recorded = (out.setdefault(position, task) for position, task in enumerate(tasks))
+        try:
+            with closing(self.pool.run(self.job, recorded)) as arrivals:
+                for position, results, seconds in arrivals:
+                    self._accept(out.pop(position), results, seconds)
+        except self.pool.lost_worker:
+            pass
+        return list(out.values())
+
+    def _retry(self, task: Task) -> None:
+        """Alone, so that a second death is its own; then fit by fit, to find which one kills."""
+        models = [model for family in task.families for model in family]
+        if all(map(self.ledger.hopeless, models)) or not self._dispatch([task]):
+            return
+        for model in models:
+            for first, split in enumerate(task.splits, start=task.first):
+                piece = Task(((model,),), first, [split], 1)
+                if self.ledger.hopeless(model):
+                    break
+                if len(models) * len(task.splits) == 1 or self._dispatch([piece]):
+                    self._record([failure(model, first, [split], KILLED)])
+
+    def _accept(self, task: Task, results: list[Scored], seconds: float) -> None:
+        self._record(results)
+        lane = self.lane
+        lane.learn(task, seconds)
+        if lane.timed_tasks > 2 or seconds > 8 * WORKER_START_SECONDS:
+            self.progress.expect(self.fits_left * lane.pace / self.pool.workers)
+
+    def _record(self, results: list[Scored]) -> None:
+        self.save(results)
+        for scored in results:
+            self.ledger.add(scored)
+            self.fits_left -= len(scored.sizes)
+            if self.job.models[scored.model].label != BASELINE:
+                self.progress.advance(len(scored.sizes))

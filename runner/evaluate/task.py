@@ -1,0 +1,135 @@
+"""What a worker does: fit some models on some splits, and score them."""
+
+import sys
+import time
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from runner.engines import Batch, Fitted
+from runner.errors import one_line
+from runner.evaluate.job import Job
+from runner.evaluate.layout import Layout
+from runner.metrics import Predictions, Sample, score
+from runner.splits import Split
+
+Family = tuple[int, ...]  # positions of models that one call of an engine fits
+
+
+class Task(NamedTuple):
+    families: tuple[Family, ...]
+    first: int  # the position of the first split in the plan
+    splits: Sequence[Split]
+    step: int  # splits in a batch: fixed, so that rounding never depends on the workers
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One model on consecutive splits."""
+
+    model: int
+    first: int
+    sizes: np.ndarray  # (splits, 2): n_train and n_test
+    values: np.ndarray | None = None  # (splits, 2, metrics): train and test; None after an error
+    error: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    chosen: dict[str, Any] | None = None
+    kept: dict[str, np.ndarray] = field(default_factory=dict)  # predictions, a row each
+
+
+def run_task(job: Job, task: Task) -> tuple[list[Scored], float]:
+    """The task's scores, and the seconds that they took."""
+    began, results = time.perf_counter(), []
+    # One thread: workers do not compete, and sums round alike in every process.
+    with _thread_pools(len(sys.modules)).limit(limits=1):
+        for start in range(0, len(task.splits), task.step):
+            batch = Batch(job.workspace, task.splits[start : start + task.step])
+            for family in task.families:
+                results += _attempt(job, family, batch, task.first + start)
+    return results, time.perf_counter() - began
+
+
+def failure(model: int, first: int, splits: Sequence[Split], error: str) -> Scored:
+    return Scored(model, first, _sizes(splits), error=error)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Finding the thread pools is slow, and only an import can add one."""
+    return ThreadpoolController()
+
+
+def _attempt(job: Job, family: Family, batch: Batch, first: int) -> list[Scored]:
+    """An error is narrowed down, so that it costs one model one split."""
+    try:
+        return _fit_and_score(job, family, batch, first)
+    except Exception as error:
+        if len(family) > 1:
+            return [each for model in family for each in _attempt(job, (model,), batch, first)]
+        if len(batch.splits) == 1:
+            return [failure(family[0], first, batch.splits, one_line(error))]
+    return [
+        each
+        for position, split in enumerate(batch.splits, start=first)
+        for each in _attempt(job, family, Batch(job.workspace, [split]), position)
+    ]
+
+
+def _fit_and_score(job: Job, family: Family, batch: Batch, first: int) -> list[Scored]:
+    results, sizes = [], _sizes(batch.splits)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        assert caught is not None
+        fits = job.engines[family[0]].fit([job.models[model] for model in family], batch)
+        for model, fitted in zip(family, fits, strict=True):
+            said = list(dict.fromkeys(one_line(warning.message) for warning in caught))
+            values = _scores(job.layout, batch, fitted)
+            kept = _kept(job.layout, batch.splits, fitted.predictions, first)
+            results.append(Scored(model, first, sizes, values, None, said, fitted.chosen, kept))
+    return results
+
+
+def _sizes(splits: Sequence[Split]) -> np.ndarray:
+    return np.array([(split.n_train, split.n_test) for split in splits])
+
+
+def _scores(layout: Layout, batch: Batch, fitted: Fitted) -> np.ndarray:
+    values = np.full((len(batch.splits), 2, len(layout.scored)), np.nan)
+    if batch.splits[0].n_train:
+        needed = layout.scored[: len(layout.metrics) + 2]  # later ones are about test rows alone
+        values[:, 0, : len(needed)] = score(needed, Sample(batch.train, fitted.predictions))
+    values[:, 1] = score(layout.scored, Sample(batch.test, fitted.predictions))
+    return values
+
+
+def _kept(
+    layout: Layout, splits: Sequence[Split], predictions: Predictions, first: int
+) -> dict[str, np.ndarray]:
+    """The first repeat's predictions, where the report shows them or an estimate needs them."""
+    pieces = list(_rows_to_keep(layout, splits))
+    if not pieces:
+        return {}
+    members, is_test, rows = zip(*pieces, strict=True)
+    counts = [len(piece) for piece in rows]
+    member, row = np.repeat(members, counts), np.concatenate(rows)
+    kept = {"split": first + member, "row": row, "is_test": np.repeat(is_test, counts)}
+    for name in ("values", "scores", "probabilities"):
+        if (array := getattr(predictions, name)) is not None:
+            kept[name] = array[member, np.minimum(row, array.shape[1] - 1)]
+    return kept
+
+
+def _rows_to_keep(
+    layout: Layout, splits: Sequence[Split]
+) -> Iterator[tuple[int, bool, np.ndarray]]:
+    by_rows = [layout.judged_by_rows(point) for point in range(len(layout.points))]
+    for member, split in enumerate(splits):
+        shown = layout.diagnostics and split.point == 0
+        if split.repeat == 0 and (shown or by_rows[split.point]):
+            yield member, True, split.test
+            if shown and layout.points[0].folds == 1:
+                yield member, False, split.train

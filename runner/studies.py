@@ -1,0 +1,135 @@
+"""Studies. Each only describes models × splits and an axis; `evaluate` runs them all."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from runner.data import Dataset
+from runner.errors import InputError
+from runner.models import BASELINE, Model
+from runner.splits import Plan, Point, Structure, fold_plan, growing_plan, parse_sizes, sized_plan
+
+Models = tuple[Model, ...]
+
+
+@dataclass
+class StudyConfig:
+    """The `study.*` keys."""
+
+    kind: str = "split_sweep"
+    sizes: Any = "0.5:0.95:0.05"
+    train_size: Any = 0.75
+    repeats: Any = 1
+    folds: Any = 5
+    shuffle: bool = True
+    param: str | None = None
+    values: Any = None
+    measure_leaks: bool = False
+
+
+@dataclass(frozen=True)
+class Study:
+    axis: str | None
+    plan: Plan
+    models: Models
+    values: tuple[Any, ...] = ()  # of an axis that runs over models, not over the plan's points
+    param: str | None = None
+    diagnostics: bool = False  # report the predictions themselves
+    fixed_test: bool = False  # a repeat's test rows are the same all along the axis
+
+
+Describe = Callable[[Dataset, Models, StudyConfig, int], Study]
+STUDIES: dict[str, Describe] = {}
+STUDY_KEYS: dict[str, tuple[str, ...]] = {}
+
+
+def study(*keys: str) -> Callable[[Describe], Describe]:
+    """Register a study under its function's name, with the `study.*` keys that it reads."""
+
+    def register(describe: Describe) -> Describe:
+        STUDIES[describe.__name__] = describe
+        STUDY_KEYS[describe.__name__] = keys
+        return describe
+
+    return register
+
+
+@study("sizes", "repeats", "shuffle")
+def split_sweep(data: Dataset, models: Models, options: StudyConfig, seed: int) -> Study:
+    return Study("train_size", _by_size(sized_plan, data, options, "sizes", seed), models)
+
+
+@study("train_size", "repeats", "shuffle")
+def holdout(data: Dataset, models: Models, options: StudyConfig, seed: int) -> Study:
+    plan = _by_size(sized_plan, data, options, "train_size", seed)
+    return Study("train_size", plan, models, diagnostics=True)
+
+
+@study("folds", "repeats", "shuffle", "measure_leaks")
+def cross_validation(data: Dataset, models: Models, options: StudyConfig, seed: int) -> Study:
+    plan = fold_plan(Structure.of(data), options.folds, options.repeats, seed, options.shuffle)
+    return Study("folds", plan, models, diagnostics=True)
+
+
+@study("sizes", "repeats", "shuffle")
+def learning_curve(data: Dataset, models: Models, options: StudyConfig, seed: int) -> Study:
+    plan = _by_size(growing_plan, data, options, "sizes", seed)
+    return Study("train_size", plan, models, fixed_test=True)
+
+
+@study("param", "values", "folds", "repeats", "shuffle")
+def validation_curve(data: Dataset, models: Models, options: StudyConfig, seed: int) -> Study:
+    plan = cross_validation(data, models, options, seed).plan
+    if len(plan.points) > 1:
+        raise InputError(f"study.folds: a validation curve takes one value, not {options.folds}.")
+    param, values = _curve(models[0], options)
+    varied = tuple(
+        replace(
+            model if model.label == BASELINE else model.with_params({param: value}, "study.param"),
+            point=point,
+        )
+        for model in models
+        for point, value in enumerate(values)
+    )
+    if any(param in model.grid for model in models):
+        raise InputError(f"study.param: {param} is also tuned. Remove it from the model's tune.")
+    shown = (v if isinstance(v, int | float | str) else str(v) for v in values)
+    return Study("param_value", plan, varied, tuple(shown), param)
+
+
+@study()
+def score_predictions(data: Dataset, models: Models, options: StudyConfig, seed: int) -> Study:
+    everything = (np.arange(data.n_rows), data.n_rows, 0)
+    plan = Plan((Point(None, 1),), lambda: [iter([everything])], "all rows", shuffled=False)
+    return Study(None, plan, models, diagnostics=True)
+
+
+@study("folds", "repeats", "shuffle", "sizes")
+def audit(data: Dataset, models: Models, options: StudyConfig, seed: int) -> Study:
+    """Cross-validation, whose outcome decides which further studies `follow_ups` adds."""
+    return cross_validation(data, models, options, seed)
+
+
+def _by_size(
+    make_plan: Callable[..., Plan], data: Dataset, options: StudyConfig, key: str, seed: int
+) -> Plan:
+    sizes = parse_sizes(getattr(options, key), f"study.{key}")
+    rows = Structure.of(data)
+    return make_plan(rows, sizes, options.repeats, seed, options.shuffle, f"study.{key}")
+
+
+def _curve(model: Model, options: StudyConfig) -> tuple[str, list[Any]]:
+    usual_param, usual_values = model.curve or (None, None)
+    param = options.param or usual_param
+    if param is None:
+        raise InputError(
+            f"study.param: name the parameter of {model.label} to vary, and its study.values."
+        )
+    model.full_name(param, "study.param")
+    values = usual_values if options.values is None and param == usual_param else options.values
+    if isinstance(values, str) or not isinstance(values, Iterable) or not (values := list(values)):
+        raise InputError(f"study.values: list the values of {param} to try, as in [1,10,100].")
+    plain = [value.item() if isinstance(value, np.generic) else value for value in values]
+    return param, [value for index, value in enumerate(plain) if value not in plain[:index]]
