@@ -1,0 +1,198 @@
+"""A cell is one model at one value of the axis: its scores, estimates and intervals."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from runner.analysis import intervals
+from runner.analysis.intervals import NO_INTERVAL, WIDENING, Interval, moments
+from runner.analysis.rows import FEWEST_UNITS, TestedRows
+from runner.data import Dataset
+from runner.evaluate import TEST, TRAIN, Layout, Ledger
+from runner.metrics import Metric, score
+from runner.models import BASELINE
+
+USUAL_SHARE = 0.8
+# Under leave-one-out the corrected t doubles the variance of a mean over rows.
+LEAVE_ONE_OUT_FACTOR = math.sqrt(2)
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    layout: Layout
+    label: str
+    place: int  # on the axis
+    point: int  # of the plan
+    splits: np.ndarray  # positions of the splits that have scores
+    scores: np.ndarray  # (splits, subset, metric)
+    sizes: np.ndarray  # mean n_train and n_test
+    tested: TestedRows | None  # if the estimates come from rows
+    seed: int
+
+    @cached_property
+    def moments(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Count, mean and standard deviation, each by subset and metric."""
+        return moments(self.scores)
+
+    @cached_property
+    def estimates(self) -> np.ndarray:
+        """By subset and metric: the mean, or a pooled figure where the mean misleads."""
+        estimates = self.moments[1].copy()
+        for column, metric in enumerate(self.layout.metrics):
+            if metric.pooled_from and len(self.splits) > 1:
+                loss = estimates[:, self.layout.support[metric.pooled_from]]
+                estimates[:, column] = [self._pooled(metric, value) for value in loss]
+        if self.tested:
+            estimates[TEST] = score(self.layout.scored, self.tested.sample)[0]
+        return estimates
+
+    @property
+    def test(self) -> float:
+        return float(self.estimates[TEST, 0])
+
+    @property
+    def train(self) -> float:
+        return float(self.estimates[TRAIN, 0])
+
+    @property
+    def test_ratio(self) -> float:
+        return float(self.sizes[TEST] / max(self.sizes[TRAIN], 1))
+
+    @cached_property
+    def replicates(self) -> np.ndarray:
+        """The test scores whose spread gives the standard error: of splits, or of resamples."""
+        if self.tested and self.tested.n_units >= FEWEST_UNITS:
+            return self.tested.bootstrap(self.layout.scored, self.seed)
+        return self.scores[:0, TEST] if self.tested else self.scores[:, TEST]
+
+    @property
+    def row_factor(self) -> float:
+        return LEAVE_ONE_OUT_FACTOR if self.layout.leaves_one_out(self.point) else 1.0
+
+    def standard_error(self, replicates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each column of replicates, with its degrees of freedom."""
+        count, _, sd = moments(replicates)
+        if self.tested:
+            return sd * self.row_factor, np.full(count.shape, self.tested.n_units - 1)
+        return intervals.corrected_error(sd, count, self.test_ratio), count - 1
+
+    @cached_property
+    def intervals(self) -> list[Interval]:
+        """For the test estimate of each scored metric."""
+        errors, degrees = self.standard_error(self.replicates)
+        widening = 1.0 if self.tested else WIDENING
+        rows = len(self.tested.rows) / self.row_factor**2 if self.tested else self._rows_tested
+        found = []
+        for column, metric in enumerate(self.layout.scored):
+            estimate = float(self.estimates[TEST, column])
+            if math.isnan(estimate) or len(self.replicates) < 2:
+                found.append(NO_INTERVAL)
+            elif metric.pooled_from:
+                found.append(self._pooled_interval(metric, estimate, widening))
+            elif trials := self._trials(metric):
+                found.append(intervals.wilson(estimate, trials, intervals.quantile(math.inf)))
+            else:
+                error = widening * float(errors[column])
+                found.append(intervals.interval(metric, estimate, error, degrees[column], rows))
+        return found
+
+    @property
+    def _rows_tested(self) -> float:
+        return float(min(self.layout.n_rows, self.sizes[TEST] * len(self.splits)))
+
+    def _trials(self, metric: Metric) -> float | None:
+        if not (metric.trials and self.tested and self.tested.independent):
+            return None
+        trials = float(metric.trials(self.tested.sample)[0]) / self.row_factor**2
+        return trials if trials > 0 else None
+
+    def _pooled(self, metric: Metric, loss: float) -> float:
+        if metric.pooled_as == "root":
+            return math.sqrt(loss)
+        spread = self.layout.spread[str(metric.pooled_from)]
+        relative = loss / spread if spread else math.nan
+        return 1 - relative if metric.pooled_as == "explained" else relative
+
+    def _pooled_interval(self, metric: Metric, estimate: float, widening: float) -> Interval:
+        """By the delta method, on the log of the pooled loss, or of its ratio to the spread."""
+        name, support = str(metric.pooled_from), self.layout.support
+        loss, reference = (self.replicates[:, support[n]] for n in (name, f"reference_{name}"))
+        if not loss.any() or not reference.any():
+            return estimate, estimate
+        if metric.pooled_as == "root":
+            shares, mismatch = loss / loss.mean() / 2, 0.0
+        else:
+            shares = loss / loss.mean() - reference / reference.mean()
+            # The estimate divides by the table's spread, which these test rows may not share.
+            mismatch = 0.0 if self.tested else math.log(reference.mean() / self.layout.spread[name])
+        error, degrees = self.standard_error(shares)
+        relative_error = math.hypot(widening * float(error), mismatch)
+        t = intervals.quantile(float(degrees))
+        if metric.pooled_as != "explained":
+            return intervals.on_log_scale(estimate, relative_error, t)
+        low, high = intervals.on_log_scale(1 - estimate, relative_error, t)
+        return 1 - high, 1 - low
+
+
+class Cells:
+    """The cells of a study that have scores. Without the data, no estimate comes from rows."""
+
+    def __init__(self, ledger: Ledger, data: Dataset | None = None, seed: int = 0) -> None:
+        self.ledger, self.data, self.layout = ledger, data, ledger.layout
+        self.cells: dict[tuple[str, int], Cell] = {}
+        for model, (label, place) in enumerate(self.layout.models):
+            for point in range(len(self.layout.points)):
+                splits = np.flatnonzero(ledger.done[model] & (ledger.point == point))
+                if not len(splits):
+                    continue
+                tested = None
+                if data is not None and self.layout.judged_by_rows(point):
+                    tested = TestedRows.of(ledger.kept(model, point), data)
+                at = point if place is None else place
+                scores, sizes = ledger.values[model, splits], ledger.sizes[splits].mean(axis=0)
+                self.cells[label, at] = Cell(
+                    self.layout, label, at, point, splits, scores, sizes, tested, seed
+                )
+
+    def along(self, label: str) -> list[Cell]:
+        return [cell for (name, _), cell in self.cells.items() if name == label]
+
+    def at(self, place: int) -> list[Cell]:
+        return [cell for (_, at), cell in self.cells.items() if at == place]
+
+    def main(self, label: str) -> Cell | None:
+        """The cell that findings speak of: the best value, the most rows, or the usual split."""
+        layout = self.layout
+        cells = [cell for cell in self.along(label) if not math.isnan(cell.test)]
+        if not cells:
+            return None
+        if layout.param:
+            return max(cells, key=lambda cell: layout.lead.sign * cell.test)
+        if layout.fixed_test:
+            return cells[-1]
+        if layout.axis == "train_size":
+            return min(cells, key=lambda cell: abs(cell.sizes[TRAIN] / layout.n_rows - USUAL_SHARE))
+        return cells[0]
+
+    @cached_property
+    def ranked(self) -> list[Cell]:
+        """Each model's main cell, best first, without the baseline."""
+        mains = (self.main(label) for label in self.layout.labels if label != BASELINE)
+        return sorted(filter(None, mains), key=lambda cell: -self.layout.lead.sign * cell.test)
+
+    def describe_intervals(self) -> str:
+        by_rows = {cell.tested is not None for cell in self.cells.values()}
+        methods = []
+        if False in by_rows:
+            methods.append(f"the corrected t over splits, widened {WIDENING} times")
+        if True in by_rows:
+            methods.append("Wilson's or a bootstrap over the test rows")
+        text = f"95% intervals: {'; '.join(methods)}." if methods else ""
+        if any(len(cell.replicates) < 2 for cell in self.cells.values()):
+            text += (
+                f" None is given for a single split with fewer than {FEWEST_UNITS} independent"
+                " test rows, groups or times, as its spread cannot be measured."
+            )
+        return text

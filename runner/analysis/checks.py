@@ -1,0 +1,116 @@
+"""Cheap checks on the data, made in every study."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from runner.analysis.finding import Finding, Level, by_reason, finding, listed
+from runner.analysis.giveaways import target_leaks
+from runner.analysis.patterns import clustering, comparable_target, likeness, row_keys
+from runner.data import Dataset
+from runner.evaluate import TEST, TRAIN, Ledger
+
+FEWEST_ROWS = 20
+ORDER_Z, ORDER_P, ORDER_EFFECT = 3.3, 0.001, 0.02
+ORDER_BLOCKS = 10
+DUPLICATE_SHARE = 0.01
+BEYOND_CHANCE = 10
+
+
+def check_data(data: Dataset, ledger: Ledger) -> list[Finding]:
+    found = list(_left_out(data))
+    if ledger.layout.axis is not None:
+        found += _rare_classes(data, ledger)
+        if data.n_rows >= FEWEST_ROWS:
+            found += [*target_leaks(data), *_duplicates(data), *_row_order(data, ledger)]
+    return found
+
+
+def _left_out(data: Dataset) -> Iterator[Finding]:
+    for reason, columns in by_reason(data.left_out).items():
+        message = f"Left out {listed(columns)}: {reason}."
+        yield finding("dropped_column", "info", None, message, columns=columns)
+    for reason, count in data.dropped_rows.items():
+        message = f"Left out {count:,} row{'s' * (count != 1)}: {reason}."
+        yield finding("dropped_rows", "info", None, message, count=count)
+
+
+def _rare_classes(data: Dataset, ledger: Ledger) -> Iterator[Finding]:
+    if data.task != "classification":
+        return
+    pooled = np.array([ledger.layout.leaves_one_out(p) for p in range(len(ledger.layout.points))])
+    sizes = ledger.sizes[:, [TRAIN, TEST]].astype(float)
+    sizes[pooled[ledger.point] | (sizes[:, TEST] == 0)] = data.n_rows / 2
+    smallest = min(sizes[ledger.point == point].mean(axis=0).min() for point in range(len(pooled)))
+    counts = np.bincount(data.y, minlength=len(data.classes))
+    rare = np.flatnonzero(counts * smallest / data.n_rows < 1 - 1e-9)
+    if len(rare):
+        named = [f"{data.classes[k]} ({counts[k]} row{'s' * int(counts[k] != 1)})" for k in rare]
+        message = (
+            f"Some splits will miss the rare class{'es' * (len(rare) > 1)} {listed(named)}: the "
+            f"smallest subset has {smallest:.0f} rows. Per-class scores there rest on the other "
+            "classes. Use larger subsets, or merge classes."
+        )
+        numbers = {"classes": data.classes[rare].tolist(), "counts": counts[rare].tolist()}
+        yield finding("rare_class", "warning", None, message, **numbers)
+
+
+def _duplicates(data: Dataset) -> Iterator[Finding]:
+    if not data.matrix.shape[1]:
+        return
+    keys = row_keys(data)
+    if data.groups is not None:  # copies within a group never straddle a split
+        keys = pd.DataFrame({"key": keys, "group": data.groups}).drop_duplicates()["key"].to_numpy()
+    count = len(keys) - len(pd.unique(keys))
+    if count < max(DUPLICATE_SHARE * data.n_rows, 2) or (
+        sparse.issparse(data.matrix) and data.matrix.nnz < 3 * data.n_rows
+    ):
+        return
+    # A few coarse columns repeat whole rows by chance, and new rows would repeat them too.
+    by_chance = data.n_rows - len(pd.unique(row_keys(data, np.random.default_rng(0))))
+    if count > BEYOND_CHANCE * by_chance:
+        message = (
+            f"{count:,} of {data.n_rows:,} rows are duplicates of another row. A copy on each "
+            "side of a split flatters the test score."
+        )
+        yield finding("duplicates", "warning", None, message, count=count, rows=data.n_rows)
+
+
+def _row_order(data: Dataset, ledger: Ledger) -> Iterator[Finding]:
+    if data.time is not None or data.groups is not None:
+        return
+    target, n, shuffled = comparable_target(data), data.n_rows, ledger.layout.shuffled
+    alike = float(likeness(target))
+    drift, p_value = clustering(target, np.arange(n) * ORDER_BLOCKS // n)
+    neighbours = alike > max(ORDER_Z / np.sqrt(_informative_rows(data)), ORDER_EFFECT)
+    if not neighbours and not (p_value < ORDER_P and drift > ORDER_EFFECT):
+        return
+    steps = np.diff(data.y)
+    is_sorted = (
+        (steps >= 0).all() or (steps <= 0).all() or np.count_nonzero(steps) < len(data.classes)
+    )
+    if is_sorted:
+        message = f"The rows are sorted by {data.target}. "
+        message += "Shuffling undoes that." if shuffled else "Set study.shuffle=true."
+    else:
+        message = (
+            f"Row order carries signal: nearby rows have similar {data.target} (likeness "
+            f"{max(alike, drift):.2f}, where 0 is chance). "
+        )
+        message += (
+            "If it is time or place, shuffled splits flatter the score: set dataset.time or "
+            "dataset.group."
+            if shuffled
+            else "Unshuffled splits test on rows unlike the training rows, which can cost score."
+        )
+    level: Level = "info" if is_sorted and shuffled else "warning"
+    numbers = {"likeness": alike, "drift": drift, "sorted": bool(is_sorted)}
+    yield finding("row_order", level, None, message, **numbers)
+
+
+def _informative_rows(data: Dataset) -> float:
+    """With few rows outside the commonest value, two that meet by chance would look like order."""
+    others = data.n_rows - np.unique(data.y, return_counts=True)[1].max()
+    return float(min(data.n_rows, max(others, 1) ** 2))

@@ -1,0 +1,44 @@
+"""The jobs of a multirun as one record."""
+
+from typing import Any
+
+import pandas as pd
+
+from runner.analysis.finding import Finding, finding, listed
+from runner.analysis.record import Record
+from runner.analysis.tables import STATISTICS
+
+
+def combine_jobs(
+    manifest: dict[str, Any], jobs: dict[str, Record], config: dict[str, Any]
+) -> Record:
+    frames = [
+        record.tables["summary"].assign(job=int(job), dataset=record.manifest["data"]["name"])
+        for job, record in jobs.items()
+        if len(record.tables["summary"])
+    ]
+    summary = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+    first, last = ["job", "dataset", "model"], ["subset", "metric", *STATISTICS]
+    axes = [column for column in summary if column not in first + last]
+    tables = {"summary": summary.reindex(columns=first + axes + last)}
+    return Record(manifest, tables, _warnings(manifest, jobs), config, jobs)
+
+
+def _warnings(manifest: dict[str, Any], jobs: dict[str, Record]) -> list[Finding]:
+    """Each warning once, with the jobs that it is about."""
+    about: dict[tuple[str, str | None, str], list[int]] = {}
+    for job in manifest["jobs"]:
+        if "error" in job:
+            about.setdefault(("fit_failed", None, job["error"]), []).append(job["job"])
+        part = jobs.get(str(job["job"]))
+        for each in part.findings if part else []:
+            if each["level"] == "warning":
+                about.setdefault((each["code"], each["model"], each["message"]), []).append(
+                    job["job"]
+                )
+    return [
+        finding(
+            code, "warning", model, f"Job{'s' * (len(ids) > 1)} {listed(ids)}: {text}", jobs=ids
+        )
+        for (code, model, text), ids in about.items()
+    ]

@@ -1,0 +1,27 @@
+"""All that a run leaves behind, as plain tables and values."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from runner.analysis.finding import Finding
+from runner.evaluate import Layout
+
+
+@dataclass(eq=False, repr=False)
+class Record:
+    manifest: dict[str, Any]
+    tables: dict[str, pd.DataFrame]
+    findings: list[Finding]
+    config: dict[str, Any] = field(default_factory=dict)
+    parts: dict[str, "Record"] = field(default_factory=dict)  # follow-up studies, or jobs
+
+    @property
+    def is_multirun(self) -> bool:
+        return "jobs" in self.manifest
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout.from_description(self.manifest["study"])

@@ -1,0 +1,142 @@
+"""Findings about sizes: which split to use, how lucky a seed was, whether more rows help."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from runner.analysis.cells import Cell, Cells
+from runner.analysis.finding import Finding, finding, number
+from runner.analysis.intervals import corrected_error, quantile
+from runner.evaluate import TEST, TRAIN
+
+FEWEST_REPEATS = 5
+# Error curves are fitted as a + b / rows**power, and the forecast spans both.
+POWERS = (1.0, 0.5)
+
+
+def split_size(cells: Cells, main: Cell) -> Iterator[Finding]:
+    """For a user who scores on one split and then refits on all rows."""
+    layout, lead = cells.layout, cells.layout.lead
+    if layout.axis != "train_size" or layout.fixed_test or len(layout.values) < 2:
+        return
+    usable = [
+        cell for cell in cells.along(main.label) if cell.moments[0][TEST, 0] >= FEWEST_REPEATS
+    ]
+    if len(usable) < 2:
+        message = (
+            f"Cannot tell which split size suits {main.label}: that takes {FEWEST_REPEATS} or "
+            "more random splits at two sizes or more."
+        )
+        yield finding("split_size", "info", main.label, message, recommended=None)
+        return
+    shares = np.array([cell.sizes[TRAIN] / layout.n_rows for cell in usable])
+    noise = np.array([cell.moments[2][TEST, 0] for cell in usable]) / np.sqrt(shares)
+    bias = np.array([cell.test for cell in usable]) - usable[-1].test
+    best = int(np.argmin(bias**2 + noise**2))
+    size, cost = layout.values[usable[best].place], max(-lead.sign * bias[best], 0.0)
+    # Averaging over all splits leaves the noise of testing every row once.
+    cut = 1 - math.sqrt(1 - shares[best])
+    at_edge = best in (0, len(usable) - 1)
+    message = f"To score {main.label} on one split and then refit on all rows, train on {size}"
+    if at_edge:
+        message += f" (the {'smallest' if best == 0 else 'largest'} size tried)"
+    message += (
+        f". One split's {lead.label} is then off by about ±{number(noise[best], 2)}; repeated "
+        f"cross-validation would cut that by about {cut:.0%}."
+    )
+    if best < len(usable) - 1:
+        largest = layout.values[usable[-1].place]
+        doubt = 2 * math.hypot(*(_monte_carlo_error(usable[index]) for index in (best, -1)))
+        amount = number(cost, 2) if cost > doubt else f"at most {number(cost + doubt, 2)}"
+        message += (
+            f" If you keep that model instead, its missing rows cost {amount} {lead.label} "
+            f"against size {largest}."
+        )
+    numbers = {"noise": noise[best], "cv_noise_cut": cut, "keep_cost": cost, "at_edge": at_edge}
+    yield finding("split_size", "info", main.label, message, recommended=size, **numbers)
+
+
+def _monte_carlo_error(cell: Cell) -> float:
+    count, _, sd = cell.moments
+    return float(sd[TEST, 0] / np.sqrt(count[TEST, 0]))
+
+
+def seed_luck(cells: Cells, cell: Cell) -> Iterator[Finding]:
+    layout, scores = cells.layout, cell.scores[:, TEST, 0]
+    if layout.axis != "train_size" or layout.fixed_test or len(scores) < 2 * FEWEST_REPEATS:
+        return
+    if cells.ledger.repeat[cell.splits[0]] != 0 or math.isnan(own := scores[0]):
+        return
+    scores = scores[~np.isnan(scores)]
+    rank = 1 + int((layout.lead.sign * (scores - own) > 0).sum())
+    low, high = np.percentile(scores, [5, 95])
+    message = (
+        f"Seed {cell.seed}'s own split at size {layout.values[cell.place]} gives {cell.label} "
+        f"{layout.lead.label} {number(own)}, which ranks {rank} of {len(scores)} from the best. "
+        f"Nine splits in ten fall between {number(low)} and {number(high)}."
+    )
+    numbers = {"score": own, "rank": rank, "splits": len(scores), "low": low, "high": high}
+    yield finding("seed_luck", "info", cell.label, message, **numbers)
+
+
+def more_data(cells: Cells, main: Cell) -> Iterator[Finding]:
+    if not cells.layout.fixed_test:
+        return
+    lead, rows = cells.layout.lead, round(main.sizes[TRAIN])
+    forecast = _forecast(cells, main)
+    if forecast is None:
+        message = (
+            f"Cannot tell whether more rows would help {main.label}: a forecast takes three "
+            "sizes and three random repeats."
+        )
+        yield finding("more_data", "info", main.label, message, helps=None)
+        return
+    gain, low, high = forecast
+    helps = bool(low > 0) or None
+    outlook = (
+        f"going from {rows:,} to {2 * rows:,} training rows is forecast to improve {lead.label} "
+        f"by {number(gain, 2)} (range {number(low, 2)} to {number(high, 2)})."
+    )
+    if helps:
+        message = f"More rows would help {main.label}: {outlook}"
+    else:
+        message = f"Cannot tell whether more rows would help {main.label}: {outlook}"
+    numbers = {"rows": rows, "gain": gain, "gain_low": low, "gain_high": high}
+    yield finding("more_data", "info", main.label, message, helps=helps, **numbers)
+
+
+def _forecast(cells: Cells, main: Cell) -> tuple[float, float, float] | None:
+    """The gain from doubling the rows, with its range, from a curve fitted to each repeat."""
+    curve = [cell for cell in cells.along(main.label) if cell.place <= main.place]
+    # The smallest sizes say little about the far end, and can be wild.
+    recent = [cell for cell in curve if cell.sizes[TRAIN] >= main.sizes[TRAIN] / 3]
+    curve = recent if len(recent) >= 3 else curve[-3:]
+    if len({cell.sizes[TRAIN] for cell in curve}) < 3:
+        return None
+    scores = np.full((cells.layout.points[0].repeats, len(curve)), np.nan)
+    for column, cell in enumerate(curve):
+        scores[cells.ledger.repeat[cell.splits], column] = _merit(cell)
+    scores = scores[~np.isnan(scores).any(axis=1)]
+    if len(scores) < 3:
+        return None
+    rows = np.array([cell.sizes[TRAIN] for cell in curve]) / main.sizes[TRAIN]
+    gains = np.column_stack(
+        [np.polyfit(rows**-power, scores.T, 1)[0] * (2**-power - 1) for power in POWERS]
+    )
+    errors = corrected_error(gains.std(axis=0, ddof=1), np.array(len(gains)), main.test_ratio)
+    mean, half = gains.mean(axis=0), quantile(len(gains) - 1) * errors
+    lead = cells.layout.lead
+    perfect = lead.highest if lead.higher_is_better else lead.lowest
+    room = math.inf if perfect is None else abs(perfect - main.test)
+    gain, low, high = np.minimum([mean.mean(), (mean - half).min(), (mean + half).max()], room)
+    return gain, low, high
+
+
+def _merit(cell: Cell) -> np.ndarray:
+    """Each split's lead score, higher for better, and pooled where its estimate is."""
+    layout, lead = cell.layout, cell.layout.lead
+    if lead.pooled_from and lead.pooled_as != "root":
+        loss = cell.scores[:, TEST, layout.support[lead.pooled_from]]
+        return -loss / layout.spread[lead.pooled_from]
+    return lead.sign * cell.scores[:, TEST, 0]

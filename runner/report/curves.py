@@ -1,0 +1,131 @@
+"""Scores along a study's axis."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+
+from runner.analysis import Record, number
+from runner.metrics import Metric
+from runner.models import BASELINE
+from runner.report import style
+from runner.report.style import Palette, Plot, key, text
+from runner.report.views import axis_name, fitted_only
+
+LINES = {"train": "--", "test": "-"}
+MOST_BANDS = 3
+
+
+def lead_curve(record: Record, colours: Palette) -> Plot:
+    """The lead metric averaged with its spread and, beside it, what one repeat alone shows."""
+    layout, lead = record.layout, record.layout.lead
+    repeats = sorted({point.repeats for point in layout.points})
+    beside = layout.axis == "train_size" and repeats[-1] > 1
+    banded = len(layout.labels) - 1 <= MOST_BANDS and record.tables["summary"]["n_splits"].max() > 1
+    keys: list[Any] = _keys(layout.labels, colours)
+    if banded:
+        keys.append(Patch(color="#333333", alpha=0.15, lw=0, label="test ±1 sd over splits"))
+    keys.append(key("", style.GREY, linestyle=":"))
+    columns = 5 if beside else 3
+    size = (4.4, 3.3) if beside else (6.2, 3.5)
+    figure, axes = style.panels(1 + beside, 2, size, legend_rows=style.legend_rows(keys, columns))
+
+    draw_curves(axes[0], record, lead, colours, banded)
+    counted = " to ".join(map(str, dict.fromkeys([repeats[0], repeats[-1]])))
+    axes[0].set_title(
+        f"Averaged over {counted} repeats" if beside else f"By {text(axis_name(record))}"
+    )
+    if beside:
+        scores = fitted_only(record.tables["scores"])
+        first = scores[scores["repeat"] == 0].rename(columns={lead.name: "estimate"})
+        _draw_lines(axes[1], record, first, lead, colours, banded=False)
+        axes[1].set_title("One repeat")
+        limits = [limit for each in axes for limit in each.get_ylim()]
+        for each in axes:
+            each.set_ylim(min(limits), max(limits))
+    keys[-1].set_label(_draw_baseline(axes[0], record, lead))
+    style.legend_below(figure, keys if keys[-1].get_label() else keys[:-1], columns)
+    return figure
+
+
+def other_curves(record: Record, colours: Palette) -> Plot:
+    metrics, keys = record.layout.metrics[1:], _keys(record.layout.labels, colours)
+    columns = min(len(metrics), 3) + 1
+    figure, axes = style.panels(len(metrics), 3, (2.7, 1.9), 0.8, style.legend_rows(keys, columns))
+    for each, metric in zip(axes, metrics, strict=True):
+        draw_curves(each, record, metric, colours, banded=False)
+    style.legend_below(figure, keys, columns)
+    return figure
+
+
+def draw_curves(axes: Axes, record: Record, metric: Metric, colours: Palette, banded: bool) -> None:
+    summary = fitted_only(record.tables["summary"])
+    _draw_lines(axes, record, summary[summary["metric"] == metric.name], metric, colours, banded)
+
+
+def _keys(labels: Sequence[str], colours: Palette) -> list[Any]:
+    models = [key(text(label), colours[label]) for label in labels if label != BASELINE]
+    return models + [key(subset, linestyle=line) for subset, line in LINES.items()]
+
+
+def _draw_lines(
+    axes: Axes, record: Record, table: pd.DataFrame, metric: Metric, colours: Palette, banded: bool
+) -> None:
+    places = _places(axes, record)
+    for (model, subset), line in table.groupby(["model", "subset"], sort=False):
+        x = np.array([places[value] for value in line[record.layout.axis]])
+        order, colour = np.argsort(x), colours[model]
+        x, y = x[order], line["estimate"].to_numpy()[order]
+        marker = "o" if subset == "test" and len(x) <= 30 else ""
+        axes.plot(x, y, LINES[subset], color=colour, marker=marker, markersize=3.5)
+        if banded and subset == "test":
+            sd = line["sd"].to_numpy()[order]
+            low, high = np.clip([y - sd, y + sd], metric.lowest, metric.highest)
+            axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
+    axes.set_ylabel(text(metric.label))
+    _tame_outliers(axes, table["estimate"].to_numpy(), metric)
+
+
+def _tame_outliers(axes: Axes, estimates: np.ndarray, metric: Metric) -> None:
+    """One wild size, as when rows barely outnumber columns, must not flatten the others."""
+    finite = estimates[np.isfinite(estimates)]
+    if metric.lowest == 0 and len(finite) and finite.max() > 30 * np.median(finite) > 0:
+        axes.set_yscale("log")
+    elif metric.lowest is None and metric.highest == 1 and len(finite) and finite.min() < -5:
+        axes.set_yscale("symlog", linthresh=1)
+        axes.set_ylim(top=1.1)
+
+
+def _places(axes: Axes, record: Record) -> dict[Any, float]:
+    """Set up the horizontal axis, and give each value's position on it."""
+    layout, name = record.layout, axis_name(record)
+    values, summary = layout.values, record.tables["summary"]
+    if "train_fraction" in summary:
+        axes.set_xlabel("share of rows in training")
+        return dict(summary.groupby("train_size")["train_fraction"].mean())
+    if layout.axis == "train_size":
+        name += " (rows)" if values[0] > 1 else " (share of rows)"
+    axes.set_xlabel(text(name))
+    if layout.axis == "folds" or not all(type(value) in (int, float) for value in values):
+        axes.set_xticks(range(len(values)), [text(value, 12) for value in values])
+        return {value: index for index, value in enumerate(values)}
+    if min(values) > 0 and max(values) >= 50 * min(values):
+        axes.set_xscale("log")
+    return {value: value for value in values}
+
+
+def _draw_baseline(axes: Axes, record: Record, metric: Metric) -> str:
+    """Draw it only where it fits the range of the curves, and return its legend."""
+    summary = record.tables["summary"]
+    own = (summary["model"] == BASELINE) & (summary["metric"] == metric.name)
+    level = summary.loc[own & (summary["subset"] == "test"), "estimate"].mean()
+    if np.isnan(level):
+        return ""
+    low, high = axes.get_ylim()
+    if low <= level <= high:
+        axes.axhline(level, color=style.GREY, linestyle=":")
+        return f"baseline, {number(level)}"
+    return f"baseline, {number(level)} (off the plot)"

@@ -1,0 +1,126 @@
+"""Where the predictions for test rows go wrong."""
+
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from runner.analysis import Record
+from runner.report import style
+from runner.report.style import Palette, Plot, key, text
+from runner.report.views import fitted_only
+
+MOST_POINTS = 4000
+MOST_NUMBERED_CLASSES, MOST_NAMED_CLASSES = 12, 30
+
+
+def predicted_against_actual(record: Record, colours: Palette) -> Plot:
+    figure, drawn = _scatters(record, colours, "actual", "predicted")
+    for axes in drawn:
+        middle = float(np.mean(axes.get_xlim()))
+        axes.axline((middle, middle), slope=1, color=style.GREY, linewidth=1)
+    return figure
+
+
+def residuals(record: Record, colours: Palette) -> Plot:
+    figure, drawn = _scatters(record, colours, "predicted", "residual")
+    for axes in drawn:
+        axes.axhline(0, color=style.GREY, linewidth=1)
+        axes.set_ylabel("residual (actual − predicted)")
+    return figure
+
+
+def confusion(record: Record, colours: Palette) -> Plot:
+    names = [text(label, 14) for label in record.manifest["data"]["classes"]]
+    n, side = len(names), min(2.4 + 0.14 * len(names), 5.0)
+    slanted = n * max(map(len, names)) > 30
+    figure, models = _by_model(
+        record.tables["confusion"], (side, side), 0.3 + style.label_margin(names), 3 * slanted
+    )
+    for axes, _, own in models:
+        counts = own["count"].to_numpy().reshape(n, n)
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+        axes.grid(False)
+        if n <= MOST_NAMED_CLASSES:
+            tilt = {"rotation": 35, "ha": "right"} if slanted else {}
+            axes.set_xticks(range(n), names, **tilt)
+            axes.set_yticks(range(n), names)
+        for actual, predicted in (
+            np.argwhere((counts > 0) | (n == 2)) if n <= MOST_NUMBERED_CLASSES else ()
+        ):
+            label = f"{counts[actual, predicted]:,}"
+            if n == 2:
+                label = f"{own['outcome'].iloc[actual * n + predicted]}\n{label}"
+            colour = "white" if shares[actual, predicted] > 0.55 else "black"
+            axes.text(
+                predicted, actual, label, ha="center", va="center", color=colour, size=11 - n / 4
+            )
+        axes.set(xlabel="predicted", ylabel="actual")
+    return figure
+
+
+def roc(record: Record, colours: Palette) -> Plot:
+    figure, drawn = _class_curves(record, colours, "false_positive_rate", "recall")
+    for axes in drawn:
+        axes.plot([0, 1], [0, 1], ":", color=style.GREY)
+        axes.set(xlabel="false positive rate", ylabel="true positive rate")
+    return figure
+
+
+def precision_recall(record: Record, colours: Palette) -> Plot:
+    return _class_curves(record, colours, "recall", "precision")[0]
+
+
+def _by_model(
+    table: pd.DataFrame, size: tuple[float, float], left: float = 0.95, legend_rows: int = 0
+) -> tuple[Plot, list[tuple[Axes, str, pd.DataFrame]]]:
+    models = list(fitted_only(table).groupby("model", sort=False))
+    figure, axes = style.panels(len(models), 2 if len(models) == 4 else 3, size, left, legend_rows)
+    for each, (label, _) in zip(axes, models, strict=True):
+        each.set_title(text(label))
+    return figure, [(each, *model) for each, model in zip(axes, models, strict=True)]
+
+
+def _scatters(record: Record, colours: Palette, x: str, y: str) -> tuple[Plot, list[Axes]]:
+    predictions = record.tables["predictions"]
+    figure, models = _by_model(predictions[predictions["subset"] == "test"], (3.6, 3.2))
+    for axes, label, own in models:
+        if len(own) > MOST_POINTS:
+            axes.set_title(f"{text(label, 20)} ({MOST_POINTS:,} of the rows)")
+            own = own.sample(MOST_POINTS, random_state=0)
+        faint = 0.6 if len(own) < 600 else 0.25
+        axes.plot(own[x], own[y], "o", color=colours[label], markersize=3.5, alpha=faint, mew=0)
+        axes.set(xlabel=x, ylabel=y)
+    return figure, [axes for axes, _, _ in models]
+
+
+def _class_curves(record: Record, colours: Palette, x: str, y: str) -> tuple[Plot, list[Axes]]:
+    """Two classes: a line for each model. More: a panel for each model, a line for each class."""
+    curves = fitted_only(record.tables["curves"])
+    by = "model" if record.manifest["data"]["positive"] is not None else "class"
+    names = list(curves[by].unique())
+    shades = [colours[name] for name in names] if by == "model" else cycle(style.COLOURS)
+    keys = {
+        name: key(text(name, 20), shade, linestyle="-" if index < len(style.COLOURS) else "-.")
+        for index, (name, shade) in enumerate(zip(names, shades, strict=False))
+    }
+    columns = max(40 // (6 + max(len(str(each.get_label())) for each in keys.values())), 1)
+    panelled = (
+        curves.assign(model=f"Finding {curves['class'].iloc[0]}", line=curves[by])
+        if by == "model"
+        else curves.assign(line=curves[by])
+    )
+    figure, drawn = _by_model(panelled, (3.6, 3.2), legend_rows=style.legend_rows(names, columns))
+    for axes, _, own in drawn:
+        for name, line in own.groupby("line", sort=False):
+            xs, ys = line[x].to_numpy(), line[y].to_numpy()
+            look = {"color": keys[name].get_color(), "linestyle": keys[name].get_linestyle()}
+            if y == "precision":
+                axes.step(np.append(0, xs), np.append(ys[0], ys), where="pre", **look)
+            else:
+                axes.plot(np.append(0, xs), np.append(0, ys), **look)
+        axes.set(xlabel=x, ylabel=y, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    style.legend_below(figure, list(keys.values()), columns)
+    return figure, [axes for axes, _, _ in drawn]

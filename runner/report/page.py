@@ -1,0 +1,71 @@
+"""The report: one HTML file that needs no network."""
+
+import struct
+from base64 import b64encode
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment
+
+from runner.analysis import Record
+from runner.report.plots import Drawing, drawings
+from runner.report.reading import understood
+from runner.report.views import views
+
+MOST_NAMES = 200
+MOST_ROWS = 600
+TOPICS = {
+    "score": "Score",
+    "split_size": "Split size",
+    "seed_luck": "Seed luck",
+    "comparison": "Comparison",
+    "more_data": "More data",
+    "overfit": "Overfitting",
+    "underfit": "Underfitting",
+    "fit_failed": "Failed fits",
+    "fit_warning": "Fit warnings",
+}
+IN_WHAT_WAS_READ = {"dropped_column", "dropped_rows"}
+
+# The PNG of a drawing, for the record that these part names lead to.
+Images = Callable[[tuple[str, ...], Record, Drawing], bytes]
+
+
+def render(record: Record, images: Images) -> str:
+    source = (files("runner.report") / "page.html").read_text(encoding="utf-8")
+    template = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(
+        source
+    )
+    return template.render(run=_section(record, (), images), most_rows=MOST_ROWS)
+
+
+def _section(record: Record, path: tuple[str, ...], images: Images) -> dict[str, Any]:
+    manifest, multirun = record.manifest, record.is_multirun
+    findings = [
+        {**each, "topic": TOPICS.get(each["code"], each["code"].replace("_", " ").capitalize())}
+        for each in record.findings
+        if each["code"] not in IN_WHAT_WAS_READ
+    ]
+    labels = {
+        str(job["job"]): f"Job {job['job']}: {job['label']}" for job in manifest.get("jobs", [])
+    }
+    return {
+        "manifest": manifest,
+        "multirun": multirun,
+        "answers": [each for each in findings if each["level"] == "info"],
+        "warnings": [each for each in findings if each["level"] == "warning"],
+        "plots": [_image(each.caption, images(path, record, each)) for each in drawings(record)],
+        "views": list(views(record)),
+        "read": [] if multirun else list(understood(manifest, MOST_NAMES)),
+        "parts": [
+            _section(part, (*path, name), images)
+            | {"title": labels.get(name) or part.manifest["title"]}
+            for name, part in record.parts.items()
+        ],
+    }
+
+
+def _image(caption: str, png: bytes) -> dict[str, Any]:
+    width, height = struct.unpack(">II", png[16:24])
+    return {"caption": caption, "data": b64encode(png).decode(), "width": width, "height": height}

@@ -1,0 +1,191 @@
+"""Tables as the terminal and the page show them."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from runner.analysis import Record, number
+from runner.models import BASELINE
+
+DIGITS = 4
+MOST_FOLDS, MOST_CLASSES, WORST_ROWS = 20, 30, 5
+
+
+class View(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    n_labels: int = 1  # leading columns of text, as against numbers
+    in_terminal: bool = True
+
+
+def views(record: Record) -> Iterator[View]:
+    if record.is_multirun:
+        yield _jobs(record)
+        return
+    if record.tables["summary"].empty:
+        return
+    layout = record.layout
+    yield from _folds(record)
+    yield _along_axis(record) if len(layout.values) > 1 else _at_one_value(record)
+    yield from _classes(record)
+    yield from _worst_rows(record)
+    yield from _tuning(record)
+    yield from _details(record)
+
+
+def axis_name(record: Record) -> str:
+    layout = record.layout
+    return layout.param or str(layout.axis).replace("train_size", "training size")
+
+
+def show(value: Any) -> str:
+    return number(value, DIGITS) if isinstance(value, float) else str(value)
+
+
+def _span(low: float | None, high: float | None) -> str:
+    if low is None or high is None or math.isnan(low):
+        return "–"
+    return f"{number(low)} to {number(high)}"
+
+
+def _by_cell(record: Record) -> dict[tuple[str, Any], dict[tuple[str, str], dict[str, Any]]]:
+    cells: dict[tuple[str, Any], dict[tuple[str, str], dict[str, Any]]] = {}
+    for row in record.tables["summary"].to_dict("records"):
+        cell = cells.setdefault((row["model"], row.get(record.layout.axis)), {})
+        cell[row["subset"], row["metric"]] = row
+    return cells
+
+
+def _score_title(record: Record) -> str:
+    summary = record.tables["summary"]
+    fewest, most = summary["n_splits"].min(), summary["n_splits"].max()
+    if record.layout.axis is None:
+        return "Scores"
+    count = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    return f"Scores, each from {count} split{'s' * int(most > 1)}"
+
+
+def _along_axis(record: Record) -> View:
+    lead, *others = record.layout.metrics
+    cells, rows = _by_cell(record), []
+    baseline = [key for key in cells if key[0] == BASELINE]
+    for (model, value), cell in cells.items():
+        if model != BASELINE or (model, value) == baseline[-1]:
+            test = cell["test", lead.name]
+            where = f"{value:g}" if isinstance(value, float) else str(value)
+            if "train_fraction" in test:
+                where += f" ({test['train_fraction']:.2f} of rows)"
+            scores = [show(cell["train", lead.name]["estimate"]), show(test["estimate"])]
+            rest = [show(cell["test", metric.name]["estimate"]) for metric in others]
+            rows.append([model, where, *scores, _span(test["ci_low"], test["ci_high"]), *rest])
+    header = ["model", axis_name(record), f"train {lead.label}", f"test {lead.label}"]
+    return View(
+        _score_title(record), [*header, "95% interval", *(m.label for m in others)], rows, 2
+    )
+
+
+def _at_one_value(record: Record) -> View:
+    lead, *others = record.layout.metrics
+    rows = []
+    for (model, _), cell in _by_cell(record).items():
+        for subset in ("train", "test"):
+            if first := cell.get((subset, lead.name)):
+                interval = _span(first["ci_low"], first["ci_high"]) if subset == "test" else ""
+                rest = [show(cell[subset, metric.name]["estimate"]) for metric in others]
+                rows.append([model, subset, show(first["estimate"]), interval, *rest])
+    header = ["model", "rows", lead.label, "95% interval", *(metric.label for metric in others)]
+    return View(_score_title(record), header, rows, 2)
+
+
+def _folds(record: Record) -> Iterator[View]:
+    layout, scores = record.layout, record.tables["scores"]
+    point = layout.points[0]
+    if layout.axis == "folds" and len(layout.points) == 1 and point.folds <= MOST_FOLDS:
+        names = [metric.name for metric in layout.metrics]
+        tested = scores[(scores["subset"] == "test") & (scores["model"] != BASELINE)]
+        rows = []
+        for model, of_model in tested[tested["repeat"] == 0].groupby("model", sort=False):
+            rows += _cells(of_model[["model", "fold", *names]])
+            rows.append([str(model), "mean", *map(show, of_model[names].mean())])
+        title = "Test scores by fold" + (", first repeat" if point.repeats > 1 else "")
+        header = ["model", "fold", *(metric.label for metric in layout.metrics)]
+        yield View(title, header, rows, 2, in_terminal=point.repeats == 1)
+
+
+def _classes(record: Record) -> Iterator[View]:
+    if "confusion" not in record.tables:
+        return
+    confusion, classes = (fitted_only(record.tables[name]) for name in ("confusion", "classes"))
+    data, outcomes = record.manifest["data"], ["TP", "TN", "FP", "FN"]
+    if "outcome" in confusion:
+        counts = confusion.set_index(["model", "outcome"])["count"]
+        rows = [
+            [model, *(str(counts[model, outcome]) for outcome in outcomes)]
+            for model in confusion["model"].unique()
+        ]
+        yield View(f"Test rows, with {data['positive']} as positive", ["model", *outcomes], rows)
+    brief = len(data["classes"]) <= MOST_CLASSES and classes["model"].nunique() == 1
+    header = ["model", "class", "precision", "recall", "F1", "rows"]
+    yield View("Test scores by class", header, _cells(classes), 2, in_terminal=brief)
+
+
+def _worst_rows(record: Record) -> Iterator[View]:
+    if "residual" not in record.tables.get("predictions", ()):
+        return
+    predictions = fitted_only(record.tables["predictions"])
+    tested = predictions[predictions["subset"] == "test"].groupby("model", sort=False)
+    columns = ["model", "row", "actual", "predicted", "residual", "abs_error", "squared_error"]
+    rows = [
+        row for _, own in tested for row in _cells(own.nlargest(WORST_ROWS, "abs_error")[columns])
+    ]
+    header = [column.replace("_", " ") for column in columns]
+    yield View("Largest errors on test rows", header, rows, in_terminal=tested.ngroups == 1)
+
+
+def _tuning(record: Record) -> Iterator[View]:
+    if "tuning" in record.tables:
+        counts = record.tables["tuning"].groupby(["model", "param", "value"], sort=False).size()
+        ordered = counts.sort_values(ascending=False).sort_index(level=[0, 1], sort_remaining=False)
+        header = ["model", "parameter", "value", "splits"]
+        yield View("Chosen by tuning", header, _cells(ordered.reset_index()), 3)
+
+
+def _details(record: Record) -> Iterator[View]:
+    layout = record.layout
+    if "comparison" in record.tables:
+        comparison = record.tables["comparison"]
+        lead = comparison[comparison["metric"] == layout.lead.name].drop(columns="metric")
+        yield _whole(f"Comparisons of {layout.lead.label}, a − b", lead, 2)
+    yield _whole("Every score, with its spread", record.tables["summary"], 3 + bool(layout.axis))
+
+
+def _whole(title: str, table: pd.DataFrame, n_labels: int) -> View:
+    header = [column.replace("_", " ") for column in table]
+    return View(title, header, _cells(table), n_labels, in_terminal=False)
+
+
+def _jobs(record: Record) -> View:
+    rows = []
+    for job in record.manifest["jobs"]:
+        part = record.parts.get(str(job["job"]))
+        scores = [each for each in part.findings if each["code"] == "score"] if part else []
+        start = [str(job["job"]), job["label"], job["status"]]
+        for each in scores:
+            got = each["numbers"]
+            score = [show(got["estimate"]), _span(got["ci_low"], got["ci_high"])]
+            rows.append([*start, str(each["model"]), got["metric"], got["where"], *score])
+        if not scores:
+            rows.append(start + [""] * 5)
+    header = ["job", "settings", "status", "model", "metric", "at", "test", "95% interval"]
+    return View("Jobs", header, rows, 6)
+
+
+def fitted_only(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["model"] != BASELINE]
+
+
+def _cells(table: pd.DataFrame) -> list[list[str]]:
+    return [[show(value) for value in row] for row in table.itertuples(index=False)]
