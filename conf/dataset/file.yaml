@@ -1,0 +1,2 @@
+# Your own table: set dataset.path and dataset.target.
+source: file

@@ -1,0 +1,13 @@
+# A linear model with a penalty on absolute weights.
+regression:
+  _target_: sklearn.linear_model.Lasso
+classification:
+  _target_: sklearn.linear_model.LogisticRegression
+  l1_ratio: 1.0
+  solver: saga
+  tol: 1e-3
+  max_iter: 2000
+scale: true
+curve:
+  alpha: [0.001, 0.01, 0.1, 1, 10, 100]
+  C: [0.01, 0.1, 1, 10, 100]

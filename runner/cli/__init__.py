@@ -1,0 +1,40 @@
+"""The command line."""
+
+import gc
+import io
+import shlex
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from runner.cli.arguments import parse, usage
+from runner.cli.status import BAD_INPUT, DONE, INTERRUPTED, complain
+from runner.errors import InputError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace", line_buffering=True)
+    # As under `python -m`, so that the console script also finds the user's own modules.
+    sys.path.append(str(Path.cwd()))
+    try:
+        arguments = parse(words)
+        if arguments.help:
+            print(usage())
+            return DONE
+        # Imports make a great many objects and no garbage, so collecting meanwhile is wasted.
+        gc.disable()
+        from runner.cli.commands import dispatch
+
+        gc.freeze()
+        gc.enable()
+        return dispatch(arguments, f"python -m runner {shlex.join(words)}".strip())
+    except InputError as error:
+        complain(f"error: {error}")
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED

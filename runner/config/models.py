@@ -1,0 +1,113 @@
+"""From a model's YAML, or a user's estimator, to a Model."""
+
+import inspect
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pkgutil import resolve_name
+from typing import Any
+
+from runner.config.files import find_files, read_file
+from runner.config.literals import escaped
+from runner.config.schema import ModelConfig, field_names, validate
+from runner.data import Task
+from runner.errors import InputError, one_line, suggest
+from runner.models import Model, settled_task
+
+
+def model_settings(content: dict[str, Any]) -> dict[str, Any]:
+    """Keys beside `_target_` are the estimator's parameters, as elsewhere in Hydra."""
+    own = {key: value for key, value in content.items() if key in field_names(ModelConfig)}
+    if "_target_" not in content:
+        return content
+    beside = {key: value for key, value in content.items() if key not in own}
+    return own | {"params": beside | (own.get("params") or {})}
+
+
+def named_model(name: str) -> ModelConfig:
+    files = find_files()["model"]
+    if name not in files:
+        raise InputError(f'model: there is no model "{name}". {suggest(name, files)}')
+    return validate({"models": {name: model_settings(read_file(files[name]))}}).models[name]
+
+
+def task_hint(models: Mapping[str, Any]) -> Task | None:
+    """The task that these estimators or configurations settle, if they do."""
+    estimators = []
+    for label, model in models.items():
+        if not isinstance(model, ModelConfig):
+            estimators.append(model)
+        elif model._target_ or not (model.regression and model.classification):
+            task: Task = "regression" if model.regression else "classification"
+            estimators.append(_estimator(label, model, task))
+    return settled_task(estimators)
+
+
+def build_model(label: str, source: Any, task: Task) -> Model:
+    """`source` is a ModelConfig, or an estimator that is to be used as it is."""
+    if not isinstance(source, ModelConfig):
+        source, estimator = ModelConfig(preprocess=False), source
+    else:
+        estimator = _estimator(label, source, task)
+    if isinstance(estimator, type) or not all(
+        hasattr(estimator, method) for method in ("fit", "predict", "get_params")
+    ):
+        raise InputError(
+            f"model: {label} is no scikit-learn estimator. It must be an instance, "
+            "such as Ridge(), with fit, predict and get_params."
+        )
+    if (own_task := settled_task([estimator])) not in (None, task):
+        raise InputError(
+            f"model: {label} is for {own_task}, but the target calls for {task}. "
+            "Choose another model, or set dataset.task."
+        )
+    nested = {name: value for name, value in source.params.items() if "__" in name}
+    model = Model(label, estimator, source.preprocess, source.scale)
+    model = model.with_params(_instantiate(label, nested), f"models.{label}.params")
+    usual = [pair for pair in source.curve.items() if pair[0] in estimator.get_params()]
+    return tuned(replace(model, curve=next(iter(usual), None)), _instantiate(label, source.tune))
+
+
+def tuned(model: Model, grid: Mapping[str, Any]) -> Model:
+    key, checked = f"models.{model.label}.tune", {}
+    for name, values in grid.items():
+        if (
+            isinstance(values, str)
+            or not isinstance(values, Iterable)
+            or not (values := list(values))
+        ):
+            raise InputError(f"{key}.{name}: list the values to try, as in [0.1,1,10].")
+        model.full_name(name, key)
+        checked[name] = values
+    return replace(model, grid=checked) if checked else model
+
+
+def _estimator(label: str, config: ModelConfig, task: Task) -> Any:
+    settings = {"_target_": config._target_} if config._target_ else getattr(config, task)
+    if not settings:
+        raise InputError(f"model: {label} has no estimator for {task}. Choose another model.")
+    params = {name: value for name, value in config.params.items() if "__" not in name}
+    try:
+        accepted = inspect.signature(resolve_name(settings["_target_"])).parameters
+    except Exception as error:
+        raise InputError(
+            f"models.{label}._target_: cannot import {settings.get('_target_')}. {one_line(error)}"
+        ) from error
+    if not any(each.kind is each.VAR_KEYWORD for each in accepted.values()):
+        for name in params:
+            if name not in accepted and not name.startswith("_"):
+                hint = suggest(name, [*accepted, *field_names(ModelConfig)])
+                estimator = settings["_target_"].rpartition(".")[2]
+                raise InputError(f'models.{label}.params: {estimator} has no "{name}". {hint}')
+    return _instantiate(label, settings | params)
+
+
+def _instantiate(label: str, settings: dict[str, Any]) -> Any:
+    if not settings:
+        return {}
+    from hydra.errors import InstantiationException
+    from hydra.utils import instantiate
+
+    try:
+        return instantiate(escaped(settings), _convert_="all")
+    except InstantiationException as error:
+        raise InputError(f"models.{label}: {one_line(error.__cause__ or error)}") from error

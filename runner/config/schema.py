@@ -1,0 +1,116 @@
+"""Every key that a configuration can have, and its type."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, fields, is_dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from runner.config.literals import escaped
+from runner.data import DatasetConfig
+from runner.errors import InputError, suggest
+from runner.evaluate import Limits
+from runner.studies import StudyConfig
+
+PLOT_FORMATS = ("png", "svg", "pdf")
+# These say how and where a run happens, and never change its scores.
+EXECUTION_KEYS = ("n_jobs", "backend", "scheduler", "output_dir", "plot_formats", "limits")
+
+
+@dataclass
+class ModelConfig:
+    _target_: str | None = None  # one estimator,
+    regression: dict[str, Any] | None = None  # or one for each task: `_target_` and parameters
+    classification: dict[str, Any] | None = None
+    params: dict[str, Any] = field(default_factory=dict)
+    scale: bool = False
+    preprocess: bool = True
+    tune: dict[str, Any] = field(default_factory=dict)
+    curve: dict[str, Any] = field(default_factory=dict)  # a parameter, and its usual values
+
+
+@dataclass
+class Config:
+    name: str = "split_sweep"
+    dataset: DatasetConfig = field(default_factory=DatasetConfig)
+    models: dict[str, ModelConfig] = field(default_factory=dict)
+    study: StudyConfig = field(default_factory=StudyConfig)
+    metrics: Any = None
+    seed: int = 0
+    engine: str = "auto"
+    n_jobs: int = -1
+    backend: str = "loky"
+    scheduler: str | None = None
+    output_dir: str = "outputs"
+    plot_formats: list[str] = field(default_factory=lambda: ["png"])
+    limits: Limits = field(default_factory=Limits)
+
+
+def field_names(schema: Any) -> list[str]:
+    return [each.name for each in fields(schema)]
+
+
+def validate(settings: dict[str, Any]) -> Config:
+    """A typed configuration from plain values, in which nothing is interpolated any more."""
+    known = list(_keys(Config(models=dict.fromkeys(settings.get("models") or (), ModelConfig()))))
+    _check_keys(settings, "", known)
+    try:
+        config: Any = OmegaConf.to_object(OmegaConf.merge(Config, escaped(settings)))
+    except (OmegaConfBaseException, TypeError) as error:
+        where = getattr(error, "full_key", None) or "config"
+        raise InputError(f"{where}: {str(error).splitlines()[0]}.") from error
+    for extension in config.plot_formats:
+        if extension not in PLOT_FORMATS:
+            hint = suggest(extension, PLOT_FORMATS)
+            raise InputError(f'plot_formats: there is no "{extension}". {hint}')
+    if Path(config.name).name != config.name or config.name in ("", ".."):
+        raise InputError(f'name: "{config.name}" cannot name a folder. Use a plain word.')
+    return config
+
+
+def deciding_hash(config: Config) -> str:
+    deciding = {key: value for key, value in asdict(config).items() if key not in EXECUTION_KEYS}
+    return hashlib.sha256(json.dumps(deciding).encode()).hexdigest()
+
+
+def _keys(node: Any, prefix: str = "") -> Iterator[str]:
+    for name, value in vars(node).items():
+        yield prefix + name
+        if is_dataclass(value):
+            yield from _keys(value, f"{prefix}{name}.")
+        elif name == "models":
+            for label, model in value.items():
+                yield f"models.{label}"
+                yield from _keys(model, f"models.{label}.")
+
+
+def _check_keys(node: dict[str, Any], prefix: str, known: list[str]) -> None:
+    for name, value in node.items():
+        key = f"{prefix}{name}"
+        if key not in known:
+            while isinstance(value, dict) and len(value) == 1 and not prefix:
+                ((name, value),) = value.items()
+                key += f".{name}"
+            raise InputError(f'There is no key "{key}". {_nearest(key, known)}')
+        if any(each.startswith(f"{key}.") for each in known):
+            if not isinstance(value, dict):
+                raise InputError(f"{key}: {value!r} is no group of keys. Set {key}.KEY instead.")
+            _check_keys(value, f"{key}.", known)
+
+
+def _nearest(key: str, known: list[str]) -> str:
+    parent, _, last = key.rpartition(".")
+    known = [*known, "model", "+experiment", "resume", "report"]
+    if elsewhere := [each for each in known if each.endswith(f".{last}")]:
+        return suggest(key, elsewhere) if len(elsewhere) > 1 else f'Did you mean "{elsewhere[0]}"?'
+    siblings = [each.rpartition(".")[2] for each in known if each.rpartition(".")[0] == parent]
+    if near := get_close_matches(last, siblings, n=1):
+        return f'Did you mean "{parent}{"." * bool(parent)}{near[0]}"?'
+    if parent.startswith("models."):
+        return f'Did you mean "{parent}.params.{last}"?'
+    return suggest(last, siblings) if parent and siblings else suggest(key, known)

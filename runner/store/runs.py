@@ -1,0 +1,119 @@
+"""A whole run to and from its folder. Reading one never imports or unpickles anything from it."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from runner.analysis import Cells, Record, combine_jobs, make_tables
+from runner.errors import InputError, one_line
+from runner.evaluate import Layout, Ledger
+from runner.store.checkpoints import Checkpoint
+from runner.store.folders import write_file
+from runner.store.manifest import read_manifest, write_manifest
+from runner.store.tables import read_table, write_table
+
+FINISHED = ("complete", "partial")
+ERROR_FILE = "error.txt"  # in the folder of a multirun job that could not run
+
+
+def write_config(folder: Path, config: dict[str, Any]) -> None:
+    write_file(folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    path = folder / "config.yaml"
+    return yaml.safe_load(path.read_bytes()) if path.exists() else {}
+
+
+def write_run(
+    folder: Path, record: Record, formats: Sequence[str] = (), parts: bool = True
+) -> None:
+    """The manifest goes last, so that a run is never called finished with a file missing."""
+    _write_tables(folder, record, parts)
+    write_pages(folder, record, formats, redraw_parts=parts)
+    write_manifest(folder, record.manifest)
+
+
+def write_pages(
+    folder: Path, record: Record, formats: Sequence[str] = (), redraw_parts: bool = True
+) -> None:
+    """The plots, as PNG and in these further formats, and the report."""
+    from runner.report import page, plots  # matplotlib is slow to import
+
+    colours = plots.colours_for(record)
+
+    def image(path: tuple[str, ...], of: Record, drawing: plots.Drawing) -> bytes:
+        png = folder.joinpath(*path, "plots", f"{drawing.name}.png")
+        if redraw_parts or not path or not png.exists():
+            png.parent.mkdir(parents=True, exist_ok=True)
+            figure = drawing.draw(of, colours)
+            for extension in dict.fromkeys(["png", *formats]):
+                write_file(png.with_suffix(f".{extension}"), figure.to_bytes(extension))
+        return png.read_bytes()
+
+    write_file(folder / "report.html", page.render(record, image))
+
+
+def read_run(folder: Path) -> Record:
+    manifest = read_manifest(folder)
+    try:
+        if "jobs" in manifest:
+            return _read_multirun(folder, manifest)
+        if manifest["status"] not in FINISHED and "tables" not in manifest:
+            return _read_unfinished(folder, manifest)
+        tables = {
+            name: read_table(_inside(folder, f"{name}.csv"), types)
+            for name, types in manifest["tables"].items()
+        }
+        findings = json.loads((folder / "findings.json").read_bytes())
+        parts = {name: read_run(_inside(folder, name)) for name in manifest["parts"]}
+        return Record(manifest, tables, findings, read_config(folder), parts)
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, yaml.YAMLError) as error:
+        raise InputError(f"{folder} is damaged. {one_line(error)}") from error
+
+
+def _inside(folder: Path, name: str) -> Path:
+    if Path(name).name != name or name == "..":
+        raise ValueError(f"the manifest names {name}, which is outside the run")
+    return folder / name
+
+
+def _write_tables(folder: Path, record: Record, parts: bool) -> None:
+    folder.mkdir(exist_ok=True)
+    record.manifest["parts"] = list(record.parts)
+    record.manifest["tables"] = {
+        name: write_table(folder / f"{name}.csv", table) for name, table in record.tables.items()
+    }
+    write_file(folder / "findings.json", json.dumps(record.findings, indent=1, ensure_ascii=False))
+    if record.config:
+        write_config(folder, record.config)
+    for name, part in record.parts.items() if parts else ():
+        _write_tables(folder / name, part, parts)
+        write_manifest(folder / name, part.manifest)
+
+
+def _read_unfinished(folder: Path, manifest: dict[str, Any]) -> Record:
+    ledger = Ledger(Layout.from_description(manifest["study"]))
+    for scored in Checkpoint(folder).read():
+        ledger.add(scored)
+    return Record(manifest, make_tables(Cells(ledger)), [], read_config(folder))
+
+
+def _read_multirun(folder: Path, manifest: dict[str, Any]) -> Record:
+    """Each job's folder is the truth about it: a job that left no outcome has not finished."""
+    jobs = {}
+    for job in manifest["jobs"]:
+        own = _inside(folder, str(job["job"]))
+        if (own / "manifest.json").exists():
+            jobs[own.name] = read_run(own)
+            job.update(status=jobs[own.name].manifest["status"])
+        if (own / ERROR_FILE).exists():
+            job.update(status="failed", error=(own / ERROR_FILE).read_text(encoding="utf-8"))
+        else:
+            job.pop("error", None)
+    return combine_jobs(manifest, jobs, read_config(folder))
