@@ -11,7 +11,7 @@ from scipy import sparse
 from runner.data.build import with_features, without_features
 from runner.data.dataset import Dataset, Feature, Task, take_rows
 from runner.data.dates import read_dates
-from runner.data.features import encode
+from runner.data.features import encode, to_matrix
 from runner.data.frames import series_cells
 from runner.data.labels import read_labels
 from runner.data.settings import DatasetConfig
@@ -161,5 +161,5 @@ def _best_effort(dataset: Dataset, columns: list[Cells], block: np.ndarray | Non
     if not encoded:
         return dataset
     if block is None or len(block) != dataset.n_rows:
-        block = np.stack([values for _, values in encoded], axis=1, dtype=float)
+        block = to_matrix([values for _, values in encoded])
     return replace(dataset, matrix=block, features=tuple(feature for feature, _ in encoded))

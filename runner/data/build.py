@@ -7,7 +7,7 @@ import numpy as np
 
 from runner.data.columns import is_whole, ranks, read_codes, read_column
 from runner.data.dataset import Dataset, Task
-from runner.data.features import candidates, encode, select
+from runner.data.features import candidates, encode, select, to_matrix
 from runner.data.settings import DatasetConfig
 from runner.data.table import Cells, Column, Table, fold
 from runner.data.target import infer_task, make_target, parse_task, read_outcome
@@ -111,7 +111,7 @@ def with_features(
         fix = "" if table.columns[0].style.in_memory else " Name some in dataset.features."
         raise InputError(f"{table.name} has no feature columns: {reasons or 'only a target'}.{fix}")
     if block is None or block.shape != (dataset.n_rows, len(encoded)):
-        block = np.stack([values for _, values in encoded], axis=1, dtype=float)
+        block = to_matrix([values for _, values in encoded])
     return replace(
         dataset,
         matrix=block,

@@ -10,17 +10,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runner.data.labels import distinct, tidy
-from runner.data.numbers import is_missing
+from runner.data.numerals import is_missing
 from runner.data.table import Cells, Column, flags
 
 EPOCH = datetime(1970, 1, 1)
 SECONDS_A_DAY = 86_400
-CLEAR_FORMATS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
-MONTH_FORMATS = ("%Y %m", "%m %Y", "%b %Y", "%Y %b", "%b %y")
-ORDERED_FORMATS = {
-    "day": ("%d %m %Y", "%d %m %y"),
-    "month": ("%m %d %Y", "%m %d %y"),
-    "year": ("%y %m %d",),
+# By the shape of the fields: Y is four digits, n is one or two, and b is a word.
+CLEAR_FORMATS = {
+    **{"Ynn": "%Y %m %d", "nbY": "%d %b %Y", "bnY": "%b %d %Y", "Ybn": "%Y %b %d"},
+    **{"nbn": "%d %b %y", "bnn": "%b %d %y"},
+    **{"Yn": "%Y %m", "nY": "%m %Y", "bY": "%b %Y", "Yb": "%Y %b"},
+}
+FORMATS = {
+    "day": CLEAR_FORMATS | {"nnY": "%d %m %Y", "nnn": "%d %m %y"},
+    "month": CLEAR_FORMATS | {"nnY": "%m %d %Y", "nnn": "%m %d %y"},
+    "year": CLEAR_FORMATS | {"nnn": "%y %m %d"},
 }
 MOMENT = (
     r"(?i)^(?P<day>.*?)(?:(?:^|T|,? +)(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)"
@@ -54,12 +58,16 @@ def read_dates(cells: Cells) -> Column | None:
 def calendar_parts(days: np.ndarray) -> dict[str, np.ndarray]:
     """The month (from 1), weekday (Monday is 0) and hour of each date."""
     known = np.isfinite(days)
-    seconds = np.rint(np.where(known, days, 0) * SECONDS_A_DAY).astype(np.int64)
-    months = seconds.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)
+    hours = np.rint(np.where(known, days, 0) * SECONDS_A_DAY).astype(np.int64) // 3600
+    whole_days = hours // 24
+    # Calendar arithmetic is slow, so it is done once for each day of the span.
+    first = whole_days.min()
+    span = np.arange(first, whole_days.max() + 1).astype("datetime64[D]")
+    months = span.astype("datetime64[M]").astype(np.int64) % 12 + 1
     parts = {
-        "month": months % 12 + 1,
-        "weekday": (seconds // SECONDS_A_DAY + 3) % 7,
-        "hour": seconds // 3600 % 24,
+        "month": months[whole_days - first],
+        "weekday": (whole_days + 3) % 7,
+        "hour": hours % 24,
     }
     return {name: np.where(known, part, np.nan) for name, part in parts.items()}
 
@@ -76,19 +84,25 @@ def _split(words: Any) -> dict[str, Any]:
 
 
 def _could_be_date(text: str) -> bool:
-    return not text or any(not np.isnan(_day_number(text, order)) for order in ORDERED_FORMATS)
+    return not text or any(not np.isnan(_day_number(text, order)) for order in FORMATS)
 
 
 def _day_number(text: str, order: str) -> float:
+    if not re.search(r"\d\d", text):
+        return np.nan
     text = MONTH_NAME.sub(r" \1 ", DECORATION.sub("", text.lower()))
     if quarter := re.fullmatch(r"(\d{4})[- ]?q([1-4])|q([1-4])[- ]?(\d{4})", text):
         text = f"{quarter[1] or quarter[4]} {int(quarter[2] or quarter[3]) * 3 - 2}"
     if re.fullmatch(r"\d\.\d+\.\d\d|\d+\.\d\.\d\d", text):  # a version number
         return np.nan
-    fields = " ".join(re.findall(r"[^-/.,\s]+", text))
-    for form in (*CLEAR_FORMATS, *ORDERED_FORMATS[order], *MONTH_FORMATS):
-        with suppress(ValueError):
-            return (datetime.strptime(fields, form) - EPOCH).days
+    fields = re.findall(r"[^-/.,\s]+", text)
+    shape = "".join("b" if part.isalpha() else "Y" if len(part) == 4 else "n" for part in fields)
+    form = FORMATS[order].get(shape)
+    if shape == "bn":  # Excel's Jan-24 is a month; Jan 24 is a day of no known year
+        form = "%b %y" if "-" in text else None
+    with suppress(ValueError):
+        if form:
+            return (datetime.strptime(" ".join(fields), form) - EPOCH).days
     return np.nan
 
 

@@ -24,6 +24,7 @@ from runner.data.unusable import (
 from runner.errors import InputError
 
 BLANK_LEVEL = "(blank)"
+BLOCK_ROWS = 2048
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,15 @@ def encode(cells: Cells, column: Column, transform: Transform) -> dict[Feature, 
         Feature(part, column.kind, scaling=transform.scaling): values
         for part, values in parts.items()
     }
+
+
+def to_matrix(columns: list[np.ndarray]) -> np.ndarray:
+    """The columns side by side, filled in blocks of rows that stay in the cache."""
+    matrix = np.empty((len(columns[0]), len(columns)))
+    for start in range(0, len(matrix), BLOCK_ROWS):
+        block = slice(start, start + BLOCK_ROWS)
+        matrix[block] = np.array([values[block] for values in columns]).T
+    return matrix
 
 
 def _as_category(cells: Cells) -> Column:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from runner.data.numbers import MISSING, is_number
+from runner.data.numerals import MISSING, is_number
 from runner.data.settings import DatasetConfig
 from runner.data.table import fold
 from runner.errors import InputError
@@ -133,7 +133,8 @@ def _looks_like_data(row: Row, below: list[Row], target: str | None) -> bool:
 def _is_units(row: Row, below: list[Row]) -> bool:
     words = _above_numbers(row, below)
     bracketed = all(cell[0] in "([" for cell in row if cell)
-    return _all_words(row) and len(words) >= (1 if bracketed else 2)
+    plainly = bracketed or len(words) == _filled(row)
+    return _all_words(row) and len(words) >= (1 if plainly else 2)
 
 
 def _align(names: Row, below: list[Row], aligned: bool) -> Row:

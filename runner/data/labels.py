@@ -34,7 +34,7 @@ def read_labels(cells: Cells) -> Column:
         return Column("category", codes, words)
     words = tidy(words)
     markers = pa.array([marker.lower() for marker in cells.style.missing], pa.string())
-    keys = pc.utf8_lower(words)
+    keys = pc.replace_substring_regex(pc.utf8_lower(words), r"[\s\xa0]{2,}|[\t\r\n\xa0]", " ")
     absent = pc.is_in(keys, markers)
     words, keys = pc.if_else(absent, "", words), pc.if_else(absent, "", keys)
     if not flags(pc.string_is_ascii(keys)).all():

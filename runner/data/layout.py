@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from runner.data.header import UNNAMED, Header
-from runner.data.numbers import is_number, read_numbers, usual_decimal
+from runner.data.numbers import read_numbers
+from runner.data.numerals import is_number, usual_decimal
 from runner.data.settings import DatasetConfig, choose
 from runner.data.table import Cells, Style, Table, flags, fold, spell
 from runner.errors import InputError
@@ -25,27 +26,20 @@ SUMMARY = re.compile(
 FOOTER_ROWS = 20
 
 
-def make_style(config: DatasetConfig, columns: list[Any], *, semicolons: bool = False) -> Style:
+def make_style(config: DatasetConfig, columns: list[Any], *, any_locale: bool = False) -> Style:
     return Style(
         missing=tuple(str(marker).strip() for marker in config.missing or ()),
         decimal=config.decimal and choose("dataset.decimal", config.decimal, DECIMALS),
         usual_decimal=usual_decimal(columns),
-        semicolons=semicolons,
+        any_locale=any_locale,
         date_order=config.date_order
         and choose("dataset.date_order", config.date_order, DATE_ORDERS),
     )
 
 
 def make_table(
-    name: str,
-    header: Header,
-    columns: list[Any],
-    lines: np.ndarray,
-    config: DatasetConfig,
-    *,
-    semicolons: bool = False,
+    name: str, header: Header, columns: list[Any], lines: np.ndarray, style: Style
 ) -> Table:
-    style = make_style(config, columns, semicolons=semicolons)
     named: list[Cells] = []
     for position, (label, values) in enumerate(zip(header.names, columns, strict=True), 1):
         if label or not _blank(values).all():

@@ -1,4 +1,4 @@
-"""Numbers as people type them."""
+"""A column of numbers, as people type them."""
 
 import re
 from typing import Any
@@ -8,48 +8,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runner.data.labels import distinct, tidy
+from runner.data.numerals import (
+    COMMON_MISSING,
+    CURRENCY,
+    EXPONENT,
+    INFINITY,
+    fitting_marks,
+    hundredth,
+    is_missing,
+    undress,
+)
 from runner.data.table import Cells, Column, Style, flags
 
-MISSING = frozenset(
-    {"", "?", "-", "--", "–", "—", ".", "..", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null"}
-    | {"none", "\\n", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
-)
-EXPONENT = r"(?:[eE][+-]?\d+)?"
-SPELLINGS = {
-    ".": rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:,\d\d)*(?:,\d{{3}})+|(?:[ '’]\d{{3}})+))(?:\.\d*)?"
-    rf"|\.\d+){EXPONENT}",
-    ",": rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[. '’]\d{{3}})+)(?:,\d+)?|,\d+){EXPONENT}",
-}
-INFINITY = r"[+-]?(?i:inf|infinity)"
-CURRENCY = r"(?:US|R|A|C|NZ|HK)?\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF"
-DRESSED = (
-    rf"^(?P<sign>[+-]?) ?(?P<currency>{CURRENCY})? ?"
-    r"(?P<digits>[+-]?[.,]?\d(?:[\d.,'’ ]*\d)?\.?(?:[eE][+-]?\d+)?)"
-    r"(?P<unit> ?[%$€£¥₹₩₽₺₪°\pL][\pL/°.]{0,9}[23]?| ?%)?$"
-)
-NUMBER = re.compile(rf"[-+(−]?(?:{CURRENCY})? ?(?:{'|'.join(SPELLINGS.values())}) ?[%€$£)]?")
 FEW = 10  # distinct values
-SAMPLED_ROWS = 200
-
-
-def is_number(text: str) -> bool:
-    return bool(NUMBER.fullmatch(" ".join(text.split())))
-
-
-def is_missing(words: Any, style: Style) -> np.ndarray:
-    markers = [*MISSING, *(marker.lower() for marker in style.missing)]
-    return flags(pc.is_in(pc.utf8_lower(words), pa.array(markers)))
-
-
-def usual_decimal(columns: list[Any]) -> str | None:
-    """The decimal mark of the first rows, if the numbers that show one all agree."""
-    texts = [values[:SAMPLED_ROWS] for values in columns if not isinstance(values, np.ndarray)]
-    if not texts:
-        return None
-    words = pa.chunked_array([chunk for text in texts for chunk in text.chunks], pa.string())
-    point, comma = _fits(_undress(tidy(words.combine_chunks()))[0])
-    shown = [mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()]
-    return shown[0] if len(shown) == 1 else None
 
 
 def read_numbers(cells: Cells) -> Column | None:
@@ -71,14 +42,14 @@ def _is_plain(marker: str) -> bool:
 
 def _points_are_doubtful(style: Style) -> bool:
     mark = style.decimal or style.usual_decimal
-    return mark == "," or (mark is None and style.semicolons)
+    return mark == "," or (mark is None and style.any_locale)
 
 
 def _plain(cells: Cells) -> Column | None:
     """The quick way, for numbers as programs write them."""
-    if _points_are_doubtful(cells.style):
+    if _points_are_doubtful(cells.style) and pc.any(pc.match_substring(cells.values, ".")).as_py():
         return None
-    markers = pa.array(["", "?", "NA", "N/A", "null", "NULL", *cells.style.missing])
+    markers = pa.array([*COMMON_MISSING, *cells.style.missing])
     parts = [np.empty(0)]
     for chunk in cells.values.chunks:
         absent = pc.is_in(chunk, markers)
@@ -91,19 +62,6 @@ def _plain(cells: Cells) -> Column | None:
     return Column("number", np.concatenate(parts))
 
 
-def _undress(words: Any) -> tuple[Any, Any]:
-    """Each word's signed digits and its currency or unit; both are blank if it is no number."""
-    words = pc.replace_substring_regex(pc.replace_substring(words, "−", "-"), r"^\((.*)\)$", r"-\1")
-    parts = pc.extract_regex(words, DRESSED)
-    sign, currency, digits, unit = (part.fill_null("") for part in parts.flatten())
-    join = pc.binary_join_element_wise
-    return join(sign, digits, ""), join(currency, unit, "")
-
-
-def _fits(digits: Any) -> list[np.ndarray]:
-    return [flags(pc.match_substring_regex(digits, f"^{form}$")) for form in SPELLINGS.values()]
-
-
 def _as_typed(cells: Cells) -> Column | None:
     words, codes = distinct(cells.values)
     words = tidy(pc.utf8_normalize(words, "NFKC"))
@@ -112,8 +70,8 @@ def _as_typed(cells: Cells) -> Column | None:
         return Column("number", np.full(len(codes), np.nan))
     if not pc.any(pc.match_substring_regex(words, rf"^[-+(−., ]*(?:{CURRENCY})?[-., ]*\d")).as_py():
         return None
-    digits, units = _undress(words)
-    point, comma = _fits(digits)
+    digits, units = undress(words)
+    point, comma = fitting_marks(digits)
     counts = np.bincount(codes, minlength=len(words))
     measured = (point | comma) & present
     if not measured.any():
@@ -135,16 +93,11 @@ def _as_typed(cells: Cells) -> Column | None:
     digits = pc.replace_substring_regex(digits, rf"[^\deE+\-{mark}]", "")
     digits = pc.replace_substring(digits, ",", ".")
     if unit.strip() == "%":  # shifting the exponent rounds once, where dividing would round twice
-        digits = pa.array([_hundredth(text) for text in digits.to_pylist()])
+        digits = pa.array([hundredth(text) for text in digits.to_pylist()])
     if unit:
         note = "12% is read as 0.12" if "%" in unit else f"the unit is {unit.strip()}"
     text = pc.if_else(numeric, digits, pc.if_else(infinite, words, "nan"))
     return Column("number", text.cast(pa.float64()).to_numpy()[codes], note=note)
-
-
-def _hundredth(text: str) -> str:
-    mantissa, _, exponent = text.lower().partition("e")
-    return f"{mantissa}e{int(exponent or 0) - 2}"
 
 
 def _usual_unit(units: Any, measured: np.ndarray, counts: np.ndarray) -> tuple[str, np.ndarray]:

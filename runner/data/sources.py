@@ -10,7 +10,7 @@ from runner.data.frames import frame_table
 from runner.data.settings import DatasetConfig, choose
 from runner.data.stored import read_parquet, read_workbook
 from runner.data.table import Table
-from runner.data.unpack import DEFAULT_MAX_BYTES, ZIP, read_bytes
+from runner.data.unpack import DEFAULT_MAX_BYTES, ZIP, read_bytes, starts_with
 from runner.errors import InputError, one_line, suggest
 
 BUNDLED_TARGETS = {"boston": "MEDV", "auto_mpg": "mpg", "example_predictions": "truth"}
@@ -72,11 +72,11 @@ def _existing(given: str | None) -> Path:
 def _read_file(path: Path, config: DatasetConfig, max_bytes: int) -> Table:
     try:
         data = read_bytes(path, max_bytes)
-        if data.startswith((ZIP, OLD_EXCEL)):
-            return read_workbook(path.name, data, config, max_bytes)
+        if starts_with(data, ZIP, OLD_EXCEL):
+            return read_workbook(path.name, data[:], config, max_bytes)
         if config.sheet is not None:
             raise InputError(f"dataset.sheet: {path.name} is not a workbook, so it has no sheets.")
-        if data.startswith(b"PAR1\x15"):
+        if starts_with(data, b"PAR1\x15"):
             return read_parquet(path.name, data, config, max_bytes)
         return read_delimited(path.name, data, config)
     except MemoryError as error:

@@ -11,10 +11,10 @@ import pyarrow as pa
 
 from runner.data.frames import frame_table
 from runner.data.header import HEAD_ROWS, find_header
-from runner.data.layout import make_table
+from runner.data.layout import make_style, make_table
 from runner.data.settings import DatasetConfig
 from runner.data.table import Table, fold, spell, text_array
-from runner.data.unpack import ZIP, check_size
+from runner.data.unpack import ZIP, Bytes, check_size
 from runner.errors import InputError, one_line, suggest
 
 CELL_BYTES = 32  # calamine holds every cell of a sheet's extent, filled or not
@@ -41,12 +41,13 @@ def read_workbook(name: str, data: bytes, config: DatasetConfig, max_bytes: int)
     header = find_header(name, [list(map(spell, row)) for row in rows[:HEAD_ROWS]], config)
     body = rows[header.skip :]
     columns = [_values([row[at] for row in body]) for at in range(len(header.names))]
-    table = make_table(name, header, columns, np.arange(header.skip, len(rows)) + 1, config)
+    lines = np.arange(header.skip, len(rows)) + 1
+    table = make_table(name, header, columns, lines, make_style(config, columns))
     notes = (f'Read the sheet "{title}".',) if len(names) > 1 else ()
     return replace(table, notes=notes + table.notes)
 
 
-def read_parquet(name: str, data: bytes, config: DatasetConfig, max_bytes: int) -> Table:
+def read_parquet(name: str, data: Bytes, config: DatasetConfig, max_bytes: int) -> Table:
     from pyarrow import parquet
 
     try:

@@ -19,7 +19,7 @@ class Style:
     missing: tuple[str, ...] = ()
     decimal: str | None = None  # the mark that the user set
     usual_decimal: str | None = None  # the mark that the table's unambiguous numbers agree on
-    semicolons: bool = False  # in such a file, 1.234 is as likely a thousand as not
+    any_locale: bool = False  # between semicolons or tabs, 1.234 may well be over a thousand
     date_order: str | None = None
     in_memory: bool = False  # the Python API, where there are no dataset.* keys to point to
 

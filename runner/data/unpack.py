@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import mmap
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -24,11 +25,13 @@ ZIP = b"PK\x03\x04"
 WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 DAMAGED = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
+Bytes = bytes | mmap.mmap
+
 
 class Trickle(io.BytesIO):
     """Hands out small pieces, so that its position shows how far unpacking has come."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: Bytes) -> None:
         super().__init__(data)
         self.piece = max(len(data) // 1000, 16)
 
@@ -44,23 +47,31 @@ def check_size(name: str, size: float, max_bytes: int) -> None:
         )
 
 
-def read_bytes(path: Path, max_bytes: int) -> bytes:
+def starts_with(data: Bytes, *magic: bytes) -> bool:
+    return data[:16].startswith(magic)
+
+
+def read_bytes(path: Path, max_bytes: int) -> Bytes:
     """The table in a plain or compressed file. A workbook stays the zip file that it is."""
     try:
-        check_size(path.name, path.stat().st_size, max_bytes)
-        data = path.read_bytes()
+        size = path.stat().st_size
+        check_size(path.name, size, max_bytes)
+        with path.open("rb") as file:
+            # Copying a large file takes a third as long as parsing it.
+            large = size > CHUNK_BYTES
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
         for magic, opener in OPENERS.items():
-            if data.startswith(magic):
+            if starts_with(data, magic):
                 data = _decompress(path.name, data, opener, max_bytes)
         # The second round measures a workbook that came inside a zip file.
         for _ in range(2):
-            data = _unzip(path.name, data, max_bytes) if data.startswith(ZIP) else data
+            data = _unzip(path.name, data, max_bytes) if starts_with(data, ZIP) else data
     except DAMAGED as error:
         raise InputError(f"dataset.path: cannot read {path} ({one_line(error)}).") from error
     return data
 
 
-def _decompress(name: str, data: bytes, opener: Callable[..., Any], max_bytes: int) -> bytes:
+def _decompress(name: str, data: Bytes, opener: Callable[..., Any], max_bytes: int) -> bytes:
     packed, kept, size = Trickle(data), [], 0
     with opener(packed) as stream:
         while chunk := stream.read(CHUNK_BYTES):
@@ -77,7 +88,7 @@ def _decompress(name: str, data: bytes, opener: Callable[..., Any], max_bytes: i
         return stream.read(size)
 
 
-def _unzip(name: str, data: bytes, max_bytes: int) -> bytes:
+def _unzip(name: str, data: Bytes, max_bytes: int) -> Bytes:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_size(name, sum(member.file_size for member in archive.infolist()), max_bytes)
         if WORKBOOK_PARTS.intersection(archive.namelist()):

@@ -1,0 +1,137 @@
+"""Split the rows below a header into columns."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from runner.data.header import Header, Row
+from runner.data.numerals import COMMON_MISSING, is_number
+from runner.data.table import Style
+from runner.data.unpack import Bytes
+from runner.errors import InputError
+
+WIDE_GAPS = "  "  # aligned columns whose cells may hold single spaces
+BATCH_ROWS = 20_000
+BLOCK_BYTES = 1 << 22
+
+Body = tuple[list[Any], np.ndarray]  # the columns, and the rows' numbers in the file
+
+
+def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    if separator == WIDE_GAPS:
+        return (re.split(r"\s{2,}|\t", line.strip()) for line in lines)
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def read_tidy(
+    data: Bytes, encoding: str, separator: str, header: Header, head: list[Any], style: Style
+) -> Body | None:
+    """The quickest way, on all cores: columns that start as plain numbers are parsed at once.
+
+    None if any row breaks the pattern that `head`, the first rows' columns, sets.
+    """
+    mark, markers = style.decimal or style.usual_decimal, [*COMMON_MISSING, *style.missing]
+    # With no sign of the decimal mark yet, only whole numbers are beyond doubt.
+    number = pa.int64() if mark is None else pa.float64()
+    # Longer numbers are ids, which floats cannot hold.
+    plain = re.compile(r"-?\d{1,12}" + (rf"([{mark}]\d+)?([eE][+-]?\d+)?" if mark else ""))
+
+    def column_type(column: Any) -> Any:
+        cells = {cell.strip() for cell in column.to_pylist()}.difference(markers)
+        return number if cells and all(map(plain.fullmatch, cells)) else pa.string()
+
+    types = [column_type(column) for column in head]
+    try:
+        body = _arrow_read(
+            data, encoding, separator, header, types, null_values=markers, decimal_point=mark or "."
+        )
+    except pa.ArrowException:
+        return None
+    columns = [c.to_numpy() if c.type == number else c for c in body.columns]
+    return columns, np.arange(len(body)) + header.skip + 1
+
+
+def read_text(name: str, data: Bytes, encoding: str, separator: str, header: Header) -> Body:
+    """Every cell as text. Arrow reads the rows of the usual width, and hands over the others."""
+    odd: dict[int, str] = {}
+
+    def set_aside(row: Any) -> str:
+        odd[row.number] = row.text
+        return "skip"
+
+    types = [pa.string()] * len(header.names)
+    body = _arrow_read(data, encoding, separator, header, types, set_aside)
+    numbers = np.arange(len(body) + len(odd)) + header.skip + 1
+    if not odd:
+        return body.columns, numbers
+    rows = ((number, next(split([text], separator), [])) for number, text in odd.items())
+    rest, rest_numbers = from_rows(name, rows, header)
+    numbers = np.concatenate([numbers[~np.isin(numbers, rest_numbers)], rest_numbers])
+    body = pa.concat_tables([body, pa.table(rest, schema=body.schema)])
+    order = np.argsort(numbers, kind="stable")
+    return (body if (order[1:] > order[:-1]).all() else body.take(order)).columns, numbers[order]
+
+
+def from_rows(name: str, rows: Iterator[tuple[int, Row]], header: Header) -> Body:
+    chunks: list[list[Any]] = [[] for _ in header.names]
+    numbers = []
+    while batch := list(islice(rows, BATCH_ROWS)):
+        numbers += [number for number, _ in batch]
+        fitted = (_fit(name, number, row, header) for number, row in batch)
+        for column, cells in zip(chunks, zip(*fitted, strict=True), strict=True):
+            column.append(pa.array(cells, pa.string()))
+    return [pa.chunked_array(column, pa.string()) for column in chunks], np.array(numbers, int)
+
+
+def _arrow_read(
+    data: Bytes,
+    encoding: str,
+    separator: str,
+    header: Header,
+    types: list[Any],
+    on_odd_row: Any = None,
+    **conversion: Any,
+) -> Any:
+    columns = {str(position): kind for position, kind in enumerate(types)}
+    return arrow_csv.read_csv(
+        pa.BufferReader(data),
+        arrow_csv.ReadOptions(
+            column_names=list(columns),
+            skip_rows_after_names=header.skip,
+            encoding=encoding,
+            # Rows are numbered only on one thread.
+            use_threads=on_odd_row is None and len(data) > BLOCK_BYTES,
+            block_size=BLOCK_BYTES,
+        ),
+        arrow_csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=data.find(b'"', max(data.find(b"\n"), 0)) >= 0,
+            ignore_empty_lines=False,
+            invalid_row_handler=on_odd_row,
+        ),
+        arrow_csv.ConvertOptions(column_types=columns, **conversion),
+    )
+
+
+def _fit(name: str, number: int, row: Row, header: Header) -> Row:
+    """A row at the header's width. Only blanks may be cut, and only trailing cells left off."""
+    width = len(header.names)
+    if len(row) == width:
+        return row
+    if header.aligned and not any(map(is_number, row)):
+        row = [" ".join(row)]  # a remark
+    runs_on = any(cell.count("\n") > 1 for cell in row[-1:])
+    if runs_on or "".join(row[width:]).strip() or (header.aligned and 1 < len(row) < width):
+        raise InputError(
+            f"{name}, row {number}: {len(row)} cells where the table has {width}. Check the "
+            "row's separators and quotes, or set dataset.separator or dataset.header."
+        )
+    return row[:width] + [""] * (width - len(row))
