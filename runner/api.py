@@ -166,7 +166,7 @@ def _conduct(
     experiment = set_up(
         Request(name, command, data, tuple(models), study, limits=limits, **settings)
     )
-    with open_pool(**{"n_jobs": -1} | _among(options, "n_jobs", "backend", "scheduler")) as pool:
+    with open_pool(**_among(options, "n_jobs", "backend", "scheduler")) as pool:
         record = conduct(experiment, pool, progress=options.get("progress", False))
     record.config = {"name": name, "call": command}
     record.manifest["data_hash"] = data.fingerprint()

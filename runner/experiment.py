@@ -81,9 +81,9 @@ def conduct(
     record.findings += check_data(request.data, cells.ledger)
     for follow_up in follow_ups(cells, request.data, request.options, record.findings):
         best = tuple(model for model in request.models if model.label == cells.ranked[0].label)
-        changes = {"data": follow_up.data, "options": follow_up.options, "models": best}
+        changed = replace(request, data=follow_up.data, options=follow_up.options, models=best)
         try:
-            further = set_up(replace(request, name=follow_up.name, **changes))
+            further = set_up(replace(changed, name=follow_up.name))
         except InputError as error:
             record.findings.append(follow_up.skipped(str(error)))
             continue

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from runner.analysis.cells import Cell, Cells
 from runner.analysis.compare import Comparison, compare_all
-from runner.analysis.finding import Finding, finding, listed, number
+from runner.analysis.finding import Finding, Level, finding, listed, number
 from runner.analysis.problems import problems
 from runner.analysis.sizes import more_data, seed_luck, split_size
 from runner.evaluate import TEST, TRAIN
@@ -13,8 +13,12 @@ from runner.models import BASELINE
 
 SIGNIFICANT = 0.05
 # In shares of the baseline's error.
-OVERFIT_GAP = 0.15
+OVERFIT_GAP, SERIOUS_GAP = 0.1, 0.15
 UNDERFIT_GAIN = 0.1
+REMARKS: dict[str | None, str] = {
+    "sound": " There is no sign of overfitting or underfitting.",
+    "unclear": " Cannot tell whether it overfits: its train-test gap is within the noise.",
+}
 
 
 def answer(cells: Cells) -> list[Finding]:
@@ -45,7 +49,7 @@ def _score(cells: Cells, cell: Cell) -> Finding:
     message = f"{cell.label} scores {lead.label} {number(cell.test)}{_where(cell)} ({sure})."
     if baseline := cells.cells.get((BASELINE, cell.place)):
         numbers["baseline"] = baseline.test
-        if not math.isnan(baseline.test):
+        if cell is cells.ranked[0] and not math.isnan(baseline.test):
             message += f" The baseline scores {number(baseline.test)}."
     if cells.layout.param:
         numbers["best_value"] = cells.layout.values[cell.place]
@@ -53,8 +57,8 @@ def _score(cells: Cells, cell: Cell) -> Finding:
             " This best score is optimistic, since the same folds chose the value; "
             f"models.{cell.label}.tune gives an unbiased one."
         )
-    elif _diagnosis(cells, cell) == "sound":
-        message += " There is no sign of overfitting or underfitting."
+    else:
+        message += REMARKS.get(_diagnosis(cells, cell), "")
     return finding("score", "info", cell.label, message, **numbers)
 
 
@@ -77,21 +81,22 @@ def _diagnosis(cells: Cells, cell: Cell) -> str | None:
         return None
     train, test, at_best = gains
     if train - test >= OVERFIT_GAP and train > max(at_best, UNDERFIT_GAIN):
-        return "overfit"
-    if max(test, train - OVERFIT_GAP) < UNDERFIT_GAIN:
+        return "overfit" if train - test >= SERIOUS_GAP else "slight overfit"
+    if test < UNDERFIT_GAIN:
         return "underfit"
-    return "sound" if train - test < OVERFIT_GAP * 2 / 3 else "unclear"
+    return "sound" if train - test < OVERFIT_GAP else "unclear"
 
 
 def _fit(cells: Cells, main: Cell) -> Iterator[Finding]:
     layout = cells.layout
     judged = cells.along(main.label) if layout.param else [main]
     column = len(layout.metrics)
-    for code, verb, advice in (
+    for diagnosis, verb, advice in (
         ("overfit", "overfits", "A simpler model or more rows would narrow the gap."),
+        ("slight overfit", "overfits slightly", "The gap is modest."),
         ("underfit", "underfits", "It needs more flexibility or better features."),
     ):
-        affected = [cell for cell in judged if _diagnosis(cells, cell) == code]
+        affected = [cell for cell in judged if _diagnosis(cells, cell) == diagnosis]
         if not affected:
             continue
         cell = main if main in affected else affected[0]
@@ -109,7 +114,9 @@ def _fit(cells: Cells, main: Cell) -> Iterator[Finding]:
             f"{number(baseline)}. {advice}"
         )
         numbers = {"train": train, "test": test, "baseline": baseline, "values": values}
-        yield finding(code, "warning" if cell is main else "info", cell.label, message, **numbers)
+        code = diagnosis.removeprefix("slight ")
+        level: Level = "warning" if cell is main and code == diagnosis else "info"
+        yield finding(code, level, cell.label, message, **numbers)
 
 
 def _comparisons(cells: Cells) -> Iterator[Finding]:
@@ -121,10 +128,10 @@ def _comparisons(cells: Cells) -> Iterator[Finding]:
     pairs = compare_all([best, *rivals])
     for pair in pairs[: len(rivals)]:
         if not math.isnan(pair.difference[0]):
-            yield _verdict(pair)
+            yield _verdict(pair, len(pairs))
 
 
-def _verdict(pair: Comparison) -> Finding:
+def _verdict(pair: Comparison, n_pairs: int) -> Finding:
     lead, (a, b) = pair.a.layout.lead, pair[:2]
     difference, low, high, _, _, p, chance, upsets = (float(values[0]) for values in pair[2:])
     if lead.sign * difference < 0:  # pooling can rank two close models the other way round
@@ -133,6 +140,7 @@ def _verdict(pair: Comparison) -> Finding:
     by = f"by {number(ahead)} {lead.label}{'' if a.layout.param else _where(a)}"
     if not math.isnan(p):
         evidence = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+        evidence += f", adjusted for {n_pairs} pairs" * (n_pairs > 1)
         by += f" (95% interval {number(least)} to {number(most)}, {evidence})"
     decided = p < SIGNIFICANT
     if decided:
@@ -148,7 +156,9 @@ def _verdict(pair: Comparison) -> Finding:
             f"Cannot tell whether {a.label} beats {b.label}: it leads {by}. "
             "That does not make them equal."
         )
-    if upsets > 0 or (upsets == 0 and len(a.splits) > 1 and ahead):
+    if upsets == 0 and len(a.splits) > 1 and decided:
+        message += " No single split picks the wrong winner."
+    elif upsets > 0:
         wrong = "the wrong winner" if decided else "the other one"
         message += f" A single split picks {wrong} {upsets:.0%} of the time."
     return finding(

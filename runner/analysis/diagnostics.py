@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,7 @@ def diagnostic_tables(ledger: Ledger, data: Dataset) -> dict[str, pd.DataFrame]:
 
 def _of_model(
     kept: dict[str, np.ndarray], ledger: Ledger, data: Dataset
-) -> Iterator[tuple[str, dict[str, object]]]:
+) -> Iterator[tuple[str, dict[str, Any]]]:
     rows, predicted = kept["row"], kept["values"]
     where = {
         "row": data.rows[rows],
@@ -58,7 +59,7 @@ def _of_model(
                 yield "curves", {"class": data.classes[label], **_curve(sample, label)}
 
 
-def _confusion(sample: Sample, data: Dataset) -> dict[str, object]:
+def _confusion(sample: Sample, data: Dataset) -> dict[str, Any]:
     n = len(data.classes)
     counts = np.bincount(sample.rows.actual[0] * n + sample.predicted[0], minlength=n * n)
     actual, predicted = np.divmod(np.arange(n * n), n)
@@ -74,9 +75,9 @@ def _confusion(sample: Sample, data: Dataset) -> dict[str, object]:
     return columns
 
 
-def _classes(sample: Sample, data: Dataset) -> dict[str, object]:
+def _classes(sample: Sample, data: Dataset) -> dict[str, Any]:
     support = sample.rows.support[0]
-    columns: dict[str, object] = {"class": [*map(str, data.classes), "macro mean", "weighted mean"]}
+    columns: dict[str, Any] = {"class": [*map(str, data.classes), "macro mean", "weighted mean"]}
     with np.errstate(divide="ignore", invalid="ignore"):
         for name, values in by_class(sample).items():
             weighted = np.nansum(values[0] * support) / support[~np.isnan(values[0])].sum()

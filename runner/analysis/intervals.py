@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from runner.metrics import Metric
 
 # The corrected t leaves out how a row sways the other rows' scores through training, and its
-# intervals fall short for trees and heavier tails. benchmarks/coverage.py measures this factor.
+# intervals fall short for trees and heavier tails. benchmarks/honesty.py measures the result.
 WIDENING = 1.4
 Interval = tuple[float, float]
 NO_INTERVAL = (math.nan, math.nan)

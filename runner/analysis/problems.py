@@ -18,6 +18,7 @@ NO_ERROR = 1e-16
 def problems(cells: Cells) -> Iterator[Finding]:
     yield from _failures(cells)
     yield from _undefined(cells)
+    yield from _uncalled_classes(cells)
     yield from _heavy_tails(cells)
 
 
@@ -43,7 +44,7 @@ def _undefined(cells: Cells) -> Iterator[Finding]:
         if label == BASELINE or not along:
             continue
         total = sum(len(cell.splits) for cell in along)
-        counts = total - sum(cell.moments[0][TEST] for cell in along)
+        counts = total - np.sum([cell.moments[0][TEST] for cell in along], axis=0)
         by_cause: dict[tuple[str, int, bool], list[str]] = {}
         for column, metric in enumerate(cells.layout.metrics):
             if counts[column]:
@@ -62,6 +63,19 @@ def _undefined(cells: Cells) -> Iterator[Finding]:
             )
             level: Level = "info" if pooled else "warning"
             yield finding("undefined_metric", level, label, message, count=count, splits=total)
+
+
+def _uncalled_classes(cells: Cells) -> Iterator[Finding]:
+    layout = cells.layout
+    if "precision" not in (metric.name for metric in layout.metrics) or layout.task == "regression":
+        return
+    for cell in cells.ranked:
+        if missed := cell.estimates[TEST, layout.support["uncalled_classes"]]:
+            message = (
+                f"{cell.label} never predicts {missed:.2g} of the classes in a test set, on "
+                "average. Their precision is undefined, and the macro precision leaves them out."
+            )
+            yield finding("undefined_metric", "warning", cell.label, message, classes=missed)
 
 
 def _heavy_tails(cells: Cells) -> Iterator[Finding]:

@@ -36,7 +36,7 @@ class Composer:
     def config(self, overrides: Sequence[str]) -> Config:
         composed = self.composed(overrides)
         with _hydra_errors(self):
-            keys = [key for key in composed if key != "hydra"]
+            keys = [str(key) for key in composed if key != "hydra"]
             settings: Any = OmegaConf.to_container(
                 OmegaConf.masked_copy(composed, keys), resolve=True
             )

@@ -114,4 +114,4 @@ class Engine:
 def other_params(model: Model, estimator: Any, *varied: str) -> Hashable:
     """A family key: the model's preprocessing, and all parameters but these."""
     params = {key: value for key, value in estimator.get_params().items() if key not in varied}
-    return model.preprocess, model.scale, type(estimator), repr(params)
+    return model.preprocess, model.scale, repr((type(estimator), params))

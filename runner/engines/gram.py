@@ -37,7 +37,7 @@ class Design:
         centred = matrix[:, : len(numbers)]
         centred[:] = table if len(numbers) == len(features) else table[:, numbers]
         centre = centred.mean(axis=0)
-        for flag, column in enumerate(gappy, start=n_inputs + 1):
+        for flag, column in enumerate(gappy.tolist(), start=n_inputs + 1):
             missing = matrix[:, flag] = np.isnan(centred[:, column])
             centre[column] = centred[~missing, column].sum() / max((~missing).sum(), 1)
             centred[missing, column] = centre[column]
@@ -157,7 +157,7 @@ def _moments(
     scales = np.ones((len(splits), p))
     standardised = np.flatnonzero(how == "standardise")
     scales[:, standardised] = np.sqrt(np.abs(squares[:, standardised]) / n)
-    for column in np.flatnonzero((how == "min-max") | (how == "mean-normalise")):
+    for column in np.flatnonzero((how == "min-max") | (how == "mean-normalise")).tolist():
         for member in np.flatnonzero(varies[:, column]):
             values = design.observed(column, splits[member].train)
             scales[member, column] = values.max() - values.min()

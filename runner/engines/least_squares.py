@@ -60,7 +60,7 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
             weights[index, members] = moments.weights(solve(moments, alpha, tol))
     for model, of_model in zip(models, weights, strict=True):
         values = of_model @ design.matrix.T
-        for unsolved in np.flatnonzero(np.isnan(of_model).any(axis=1)):
+        for unsolved in np.flatnonzero(np.isnan(of_model).any(axis=1)).tolist():
             alone = Batch(workspace, [batch.splits[unsolved]])
             values[unsolved] = next(generic.fit([model], alone)).predictions.values[0]
         yield Fitted(Predictions(workspace.truth, values))

@@ -56,9 +56,9 @@ class Lane:
             first += len(chunk)
 
     def _wanted(self, ledger: Ledger, first: int) -> tuple[Family, ...]:
-        done = ledger.done[:, first : first + self.step].all(axis=1)
+        done = ledger.done[:, first : first + self.step]
         lacking = (
-            tuple(model for model in family if not done[model] and not ledger.hopeless(model))
+            tuple(model for model in family if not done[model].all() and not ledger.hopeless(model))
             for family in self.families
         )
         return tuple(filter(None, lacking))

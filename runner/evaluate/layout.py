@@ -63,7 +63,7 @@ class Layout:
 
     @classmethod
     def from_description(cls, described: dict[str, Any]) -> "Layout":
-        rebuilt = {
+        rebuilt: dict[str, Any] = {
             "points": tuple(Point(**point) for point in described["points"]),
             "metrics": tuple(Metric(**metric) for metric in described["metrics"]),
         }

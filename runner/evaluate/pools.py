@@ -7,7 +7,7 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -22,6 +22,7 @@ from runner.evaluate.task import Scored, Task, run_task
 
 BACKENDS = ("loky", "dask")
 CONNECT_SECONDS = 10
+Arrival = tuple[int, list[Scored], float]  # a task's position, its scores and its seconds
 _current_job: dict[str, Job] = {}
 
 
@@ -34,8 +35,8 @@ class Pool:
     lost_worker: tuple[type[BaseException], ...] = (TerminatedWorkerError,)
     _backends: dict[str, Any] = field(default_factory=dict)
 
-    def run(self, job: Job, tasks: Iterable[Task]) -> Iterator[tuple[int, list[Scored], float]]:
-        """Each task's position among `tasks`, its scores and its seconds, as they arrive."""
+    def run(self, job: Job, tasks: Iterable[Task]) -> Generator[Arrival, None, None]:
+        """Results in the order in which the workers finish them."""
         with self._configured(job):
             parallel = Parallel(
                 -1 if self.client else self.workers, batch_size=1, return_as="generator_unordered"
@@ -64,7 +65,9 @@ class Pool:
 
 
 @contextmanager
-def open_pool(n_jobs: int, backend: str = "loky", scheduler: str | None = None) -> Iterator[Pool]:
+def open_pool(
+    n_jobs: int = -1, backend: str = "loky", scheduler: str | None = None
+) -> Iterator[Pool]:
     if backend not in BACKENDS:
         raise InputError(f'backend: there is no "{backend}". {suggest(backend, BACKENDS)}')
     if scheduler and backend != "dask":
@@ -113,7 +116,7 @@ def become_worker(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _run_in_worker(job: Job, position: int, task: bytes) -> tuple[int, list[Scored], float]:
+def _run_in_worker(job: Job, position: int, task: bytes) -> Arrival:
     # The first copy of a job holds the caches that its earlier tasks filled.
     if job.token not in _current_job:
         _current_job.clear()

@@ -9,7 +9,7 @@ from sklearn.metrics import get_scorer, get_scorer_names
 
 from runner.data import Dataset, Task
 from runner.errors import InputError, one_line, suggest
-from runner.metrics import regression
+from runner.metrics import classification, regression
 from runner.metrics.foreign import from_function, from_scorer
 from runner.metrics.metric import METRICS, Metric
 
@@ -57,13 +57,12 @@ def choose_metrics(wanted: Any, data: Dataset, available: set[str]) -> tuple[Met
 def supporting_metrics(task: Task) -> tuple[Metric, ...]:
     """What pooled estimates and findings rest on, whichever metrics the user sees."""
     if task == "classification":
-        return (METRICS["balanced_accuracy"],)
-    extras = (regression.reference_mse, regression.reference_mae, regression.fourth_moment)
-    return (
-        METRICS["mse"],
-        METRICS["mae"],
-        *(Metric(extra.__name__, task, compute=extra) for extra in extras),
-    )
+        judged, extras = ["balanced_accuracy"], [classification.uncalled_classes]
+    else:
+        judged = ["mse", "mae"]
+        extras = [regression.reference_mse, regression.reference_mae, regression.fourth_moment]
+    unlisted = (Metric(extra.__name__, task, compute=extra) for extra in extras)
+    return (*(METRICS[name] for name in judged), *unlisted)
 
 
 def _find(wanted: Any, data: Dataset) -> Metric:

@@ -72,6 +72,12 @@ def mcc(sample: Sample) -> np.ndarray:
     return covariance / np.sqrt(variances)
 
 
+def uncalled_classes(sample: Sample) -> np.ndarray:
+    """How many classes that are present a macro precision has to leave out."""
+    uncalled = (sample.calls == 0) & (sample.rows.support > 0)
+    return uncalled.sum(axis=1) * (sample.rows.truth.positive is None)
+
+
 def _probabilities(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
     """The probability of every class, and that of the true one."""
     assert sample.predictions.probabilities is not None

@@ -109,7 +109,7 @@ def _call_function(
 
 def _probed(name: str, compute: SplitBySplit, data: Dataset) -> Metric:
     """Try it on perfect and on shuffled predictions: that shows if it works, and its direction."""
-    one_of_each = np.unique(data.y, return_index=True)[1] if len(data.classes) else []
+    one_of_each: Any = np.unique(data.y, return_index=True)[1] if len(data.classes) else []
     y = data.y[np.union1d(one_of_each, np.arange(min(PROBE_ROWS, data.n_rows))).astype(int)]
     truth = Truth(y, data.classes, data.positive)
     results = []

@@ -24,7 +24,7 @@ ONE, SIX, LOW_BITS = Index(1), Index(6), Index(63)
 
 compiled = njit(cache=True, nogil=True, error_model="numpy")
 # Reference counts would cost more than these small functions do, and they allocate nothing.
-inlined = njit(forceinline=True, _nrt=False, error_model="numpy")
+inlined = njit(forceinline=True, _nrt=False, error_model="numpy")  # type: ignore[call-overload]
 
 
 class Rules(NamedTuple):
@@ -213,10 +213,10 @@ def _cut_classes(
         right_purity += tally[0, label] ** 2
     for i in range(len(rows) - rules.min_samples_leaf):
         row = rows[i]
-        label, moved = Index(target[row]), weight[row]
-        left_purity += moved * (2 * tally[1, label] + moved)
-        right_purity -= moved * (2 * (tally[0, label] - tally[1, label]) - moved)
-        tally[1, label] += moved
+        own, moved = Index(target[row]), weight[row]
+        left_purity += moved * (2 * tally[1, own] + moved)
+        right_purity -= moved * (2 * (tally[0, own] - tally[1, own]) - moved)
+        tally[1, own] += moved
         left += moved
         gain, balance = left_purity * (total - left) + right_purity * left, left * (total - left)
         if gain > best * balance and _can_cut(rows, column, i, rules):
@@ -309,9 +309,11 @@ def _below(random: ndarray, bound: int) -> Any:
     return np.int64(((mixed >> Index(32)) * Index(bound)) >> Index(32))
 
 
-@intrinsic
-def _count_bits(typing_context: Any, word: Any) -> Any:
+def _population_count(typing_context: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return word(word), generate
+
+
+_count_bits: Any = intrinsic(_population_count)

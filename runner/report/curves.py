@@ -1,6 +1,5 @@
 """Scores along a study's axis."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from runner.report.views import axis_name, fitted_only
 
 LINES = {"train": "--", "test": "-"}
 MOST_BANDS = 3
+BAND = Patch(color="#333333", alpha=0.15, lw=0, label="test ±1 sd over splits")
 
 
 def lead_curve(record: Record, colours: Palette) -> Plot:
@@ -24,10 +24,7 @@ def lead_curve(record: Record, colours: Palette) -> Plot:
     layout, lead = record.layout, record.layout.lead
     repeats = sorted({point.repeats for point in layout.points})
     beside = layout.axis == "train_size" and repeats[-1] > 1
-    banded = len(layout.labels) - 1 <= MOST_BANDS and record.tables["summary"]["n_splits"].max() > 1
-    keys: list[Any] = _keys(layout.labels, colours)
-    if banded:
-        keys.append(Patch(color="#333333", alpha=0.15, lw=0, label="test ±1 sd over splits"))
+    keys, banded = _keys(record, colours), _has_bands(record)
     keys.append(key("", style.GREY, linestyle=":"))
     columns = 5 if beside else 3
     size = (4.4, 3.3) if beside else (6.2, 3.5)
@@ -52,11 +49,11 @@ def lead_curve(record: Record, colours: Palette) -> Plot:
 
 
 def other_curves(record: Record, colours: Palette) -> Plot:
-    metrics, keys = record.layout.metrics[1:], _keys(record.layout.labels, colours)
+    metrics, keys = record.layout.metrics[1:], _keys(record, colours)
     columns = min(len(metrics), 3) + 1
     figure, axes = style.panels(len(metrics), 3, (2.7, 1.9), 0.8, style.legend_rows(keys, columns))
     for each, metric in zip(axes, metrics, strict=True):
-        draw_curves(each, record, metric, colours, banded=False)
+        draw_curves(each, record, metric, colours, _has_bands(record))
     style.legend_below(figure, keys, columns)
     return figure
 
@@ -66,9 +63,16 @@ def draw_curves(axes: Axes, record: Record, metric: Metric, colours: Palette, ba
     _draw_lines(axes, record, summary[summary["metric"] == metric.name], metric, colours, banded)
 
 
-def _keys(labels: Sequence[str], colours: Palette) -> list[Any]:
-    models = [key(text(label), colours[label]) for label in labels if label != BASELINE]
-    return models + [key(subset, linestyle=line) for subset, line in LINES.items()]
+def _has_bands(record: Record) -> bool:
+    few_models = len(record.layout.labels) - 1 <= MOST_BANDS
+    return few_models and record.tables["summary"]["n_splits"].max() > 1
+
+
+def _keys(record: Record, colours: Palette) -> list[Any]:
+    labels = (label for label in record.layout.labels if label != BASELINE)
+    keys: list[Any] = [key(text(label), colours[label]) for label in labels]
+    keys += [key(subset, linestyle=line) for subset, line in LINES.items()]
+    return [*keys, BAND] if _has_bands(record) else keys
 
 
 def _draw_lines(

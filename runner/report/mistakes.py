@@ -1,6 +1,7 @@
 """Where the predictions for test rows go wrong."""
 
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,7 @@ def confusion(record: Record, colours: Palette) -> Plot:
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
         axes.grid(False)
         if n <= MOST_NAMED_CLASSES:
-            tilt = {"rotation": 35, "ha": "right"} if slanted else {}
+            tilt: dict[str, Any] = {"rotation": 35, "ha": "right"} if slanted else {}
             axes.set_xticks(range(n), names, **tilt)
             axes.set_yticks(range(n), names)
         for actual, predicted in (
@@ -80,7 +81,7 @@ def _by_model(
     figure, axes = style.panels(len(models), 2 if len(models) == 4 else 3, size, left, legend_rows)
     for each, (label, _) in zip(axes, models, strict=True):
         each.set_title(text(label))
-    return figure, [(each, *model) for each, model in zip(axes, models, strict=True)]
+    return figure, [(each, label, own) for each, (label, own) in zip(axes, models, strict=True)]
 
 
 def _scatters(record: Record, colours: Palette, x: str, y: str) -> tuple[Plot, list[Axes]]:
@@ -116,7 +117,10 @@ def _class_curves(record: Record, colours: Palette, x: str, y: str) -> tuple[Plo
     for axes, _, own in drawn:
         for name, line in own.groupby("line", sort=False):
             xs, ys = line[x].to_numpy(), line[y].to_numpy()
-            look = {"color": keys[name].get_color(), "linestyle": keys[name].get_linestyle()}
+            look: dict[str, Any] = {
+                "color": keys[name].get_color(),
+                "linestyle": keys[name].get_linestyle(),
+            }
             if y == "precision":
                 axes.step(np.append(0, xs), np.append(ys[0], ys), where="pre", **look)
             else:

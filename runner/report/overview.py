@@ -1,19 +1,20 @@
 """One plot over all jobs of a multirun: a panel for each dataset and metric."""
 
 from collections import Counter, defaultdict
+from typing import Any
 
 import pandas as pd
 
 from runner.analysis import Record
 from runner.report import style
-from runner.report.curves import LINES, draw_curves
+from runner.report.curves import BAND, LINES, MOST_BANDS, draw_curves
 from runner.report.points import ROW_INCHES, draw_intervals
 from runner.report.style import Palette, Plot, key, text
 from runner.report.views import fitted_only
 
 
 def overview(record: Record, colours: Palette) -> Plot:
-    panels: dict[tuple[object, ...], list[tuple[str, str, str]]] = defaultdict(list)
+    panels: dict[tuple[Any, ...], list[tuple[str, str, str]]] = defaultdict(list)
     for job, part in record.parts.items():
         layout = part.layout
         axis = (layout.axis, layout.param) if len(layout.values) > 1 else None
@@ -34,8 +35,11 @@ def overview(record: Record, colours: Palette) -> Plot:
     shades = style.palette(name for members in panels.values() for _, _, name in members)
     shades |= {name: colours[name] for name in shades if name in colours}
 
-    keys = [key(text(name, 44), shade) for name, shade in shades.items() if (name, True) in names]
+    keys: list[Any] = [
+        key(text(name, 44), shade) for name, shade in shades.items() if (name, True) in names
+    ]
     keys += [key(subset, linestyle=line) for subset, line in LINES.items() if keys]
+    keys += [BAND] if keys and min(map(len, panels.values())) <= MOST_BANDS else []
     dotted = [text(name, 44) for name, is_curve in names if not is_curve]
     tallest = ROW_INCHES * (1 + max(map(len, panels.values())))
     size = (4.2, max(tallest, 3.0) if keys else tallest)
@@ -46,7 +50,13 @@ def overview(record: Record, colours: Palette) -> Plot:
         parts = [(_only(record.parts[job], model), model, name) for job, model, name in members]
         if axis:
             for part, model, name in parts:
-                draw_curves(each, part, part.layout.lead, {model: shades[name]}, banded=False)
+                draw_curves(
+                    each,
+                    part,
+                    part.layout.lead,
+                    {model: shades[name]},
+                    banded=len(parts) <= MOST_BANDS,
+                )
         else:
             leads = [(part.tables["summary"], part.layout.lead.name) for part, _, _ in parts]
             rows = pd.concat(

@@ -10,23 +10,17 @@ from jinja2 import Environment
 
 from runner.analysis import Record
 from runner.report.plots import Drawing, drawings
-from runner.report.reading import understood
+from runner.report.reading import IN_WHAT_WAS_READ, understood
 from runner.report.views import views
 
 MOST_NAMES = 200
 MOST_ROWS = 600
 TOPICS = {
-    "score": "Score",
-    "split_size": "Split size",
-    "seed_luck": "Seed luck",
-    "comparison": "Comparison",
-    "more_data": "More data",
     "overfit": "Overfitting",
     "underfit": "Underfitting",
     "fit_failed": "Failed fits",
     "fit_warning": "Fit warnings",
 }
-IN_WHAT_WAS_READ = {"dropped_column", "dropped_rows"}
 
 # The PNG of a drawing, for the record that these part names lead to.
 Images = Callable[[tuple[str, ...], Record, Drawing], bytes]
@@ -42,19 +36,14 @@ def render(record: Record, images: Images) -> str:
 
 def _section(record: Record, path: tuple[str, ...], images: Images) -> dict[str, Any]:
     manifest, multirun = record.manifest, record.is_multirun
-    findings = [
-        {**each, "topic": TOPICS.get(each["code"], each["code"].replace("_", " ").capitalize())}
-        for each in record.findings
-        if each["code"] not in IN_WHAT_WAS_READ
-    ]
     labels = {
         str(job["job"]): f"Job {job['job']}: {job['label']}" for job in manifest.get("jobs", [])
     }
     return {
         "manifest": manifest,
         "multirun": multirun,
-        "answers": [each for each in findings if each["level"] == "info"],
-        "warnings": [each for each in findings if each["level"] == "warning"],
+        "answers": _by_topic(record, "info"),
+        "warnings": _by_topic(record, "warning"),
         "plots": [_image(each.caption, images(path, record, each)) for each in drawings(record)],
         "views": list(views(record)),
         "read": [] if multirun else list(understood(manifest, MOST_NAMES)),
@@ -64,6 +53,15 @@ def _section(record: Record, path: tuple[str, ...], images: Images) -> dict[str,
             for name, part in record.parts.items()
         ],
     }
+
+
+def _by_topic(record: Record, level: str) -> dict[str, list[str]]:
+    topics: dict[str, list[str]] = {}
+    for each in record.findings:
+        if each["level"] == level and each["code"] not in IN_WHAT_WAS_READ:
+            topic = TOPICS.get(each["code"], each["code"].replace("_", " ").capitalize())
+            topics.setdefault(topic, []).append(each["message"])
+    return topics
 
 
 def _image(caption: str, png: bytes) -> dict[str, Any]:

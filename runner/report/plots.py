@@ -33,7 +33,8 @@ def drawings(record: Record) -> Iterator[Drawing]:
             yield Drawing("metrics", "The other metrics", curves.other_curves)
     else:
         if layout.axis == "folds" and not layout.leaves_one_out(0):
-            yield Drawing("folds", f"{layout.lead.label} by fold", points.fold_scores)
+            draw = points.fold_scores if layout.points[0].repeats == 1 else points.score_spread
+            yield Drawing("folds", f"Each fold's {layout.lead.label}", draw)
         yield Drawing("metrics", "Every metric, by model", points.model_scores)
         if 1 < models <= MOST_PAIRS_PLOTTED:
             yield Drawing("differences", "Each pair of models", points.differences)

@@ -24,7 +24,7 @@ def model_scores(record: Record, colours: Palette) -> Plot:
     if layout.axis:
         keys.append(key("train", marker="o", fillstyle="none", linestyle=""))
     margin, height = style.label_margin(map(text, labels)), ROW_INCHES * (len(labels) + 1)
-    figure, axes = style.panels(len(layout.metrics), 2, (3.6, height), margin, legend_rows=1)
+    figure, axes = style.panels(len(layout.metrics), 3, (2.5, height), margin, legend_rows=1)
     for each, metric in zip(axes, layout.metrics, strict=True):
         own = summary[summary["metric"] == metric.name]
         tested, trained = own[own["subset"] == "test"], own[own["subset"] == "train"]
@@ -51,7 +51,7 @@ def fold_scores(record: Record, colours: Palette) -> Plot:
     keys = [key(text(label), colours[label], marker="o", linestyle="") for label in labels]
     keys += [key("train", marker="o", fillstyle="none", linestyle=""), key("mean of test folds")]
     figure, (axes,) = style.panels(1, 1, (6.2, 3.2), legend_rows=style.legend_rows(keys, 4))
-    size = 36 if len(scores) < 200 else 10
+    size = 36 if len(scores) < 100 else 12
     for index, label in enumerate(labels):
         shift = 0.5 * ((index + 0.5) / len(labels) - 0.5)
         for subset, own in scores[scores["model"] == label].groupby("subset"):
@@ -69,6 +69,25 @@ def fold_scores(record: Record, colours: Palette) -> Plot:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="fold", ylabel=text(layout.lead.label), title="Each fold's score")
     style.legend_below(figure, keys, 4)
+    return figure
+
+
+def score_spread(record: Record, colours: Palette) -> Plot:
+    """With repeats, a fold's number means nothing, so all scores are shown by model."""
+    lead, scores = record.layout.lead, fitted_only(record.tables["scores"])
+    models = list(scores[scores["subset"] == "test"].groupby("model", sort=False)[lead.name])
+    names = [text(label) for label, _ in models]
+    size = (5.6, 0.5 * (len(names) + 1))
+    figure, (axes,) = style.panels(1, 1, size, style.label_margin(names), legend_rows=1)
+    random = np.random.default_rng(0)
+    for row, (label, values) in enumerate(models):
+        scattered = row + random.uniform(-0.28, 0.28, len(values))
+        axes.plot(values, scattered, "o", color=colours[label], markersize=4, alpha=0.5, mew=0)
+        axes.vlines(values.mean(), row - 0.38, row + 0.38, color="#222222", zorder=3)
+    _name_rows(axes, names)
+    axes.set(xlabel=f"test {text(lead.label)}", title="Each fold's score")
+    keys = [key("one fold", marker="o", linestyle=""), key("mean", marker="|", linestyle="", ms=12)]
+    style.legend_below(figure, keys, 2)
     return figure
 
 
@@ -100,6 +119,10 @@ def draw_intervals(
     rows = np.arange(len(names))
     axes.hlines(rows, bounds["ci_low"], bounds["ci_high"], colors=colours)
     axes.scatter(centres, rows, c=colours, zorder=3, plotnonfinite=False)
-    axes.set_yticks(rows, [text(name, 44) for name in names])
+    _name_rows(axes, [text(name, 44) for name in names])
+
+
+def _name_rows(axes: Axes, names: list[str]) -> None:
+    axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.grid(visible=False, axis="y")

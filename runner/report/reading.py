@@ -6,6 +6,7 @@ from typing import Any
 from runner.analysis.finding import by_reason, listed
 from runner.models import BASELINE
 
+IN_WHAT_WAS_READ = {"dropped_column", "dropped_rows"}  # findings that these lines already give
 KINDS = {"number": "Numbers", "category": "Categories", "date": "Dates"}
 
 

@@ -7,11 +7,10 @@ from typing import Any
 
 from runner.analysis import Record
 from runner.errors import printable
-from runner.report.reading import understood
+from runner.report.reading import IN_WHAT_WAS_READ, understood
 from runner.report.views import View, views
 
 MOST_NAMES = 12
-SAID_BEFORE_FITTING = {"dropped_column", "dropped_rows"}
 
 
 def before(manifest: dict[str, Any]) -> str:
@@ -24,7 +23,7 @@ def after(record: Record) -> str:
     findings = [
         _wrapped("! " if each["level"] == "warning" else "- ", each["message"])
         for each in sorted(record.findings, key=lambda each: each["level"] == "warning")
-        if each["code"] not in SAID_BEFORE_FITTING
+        if each["code"] not in IN_WHAT_WAS_READ
     ]
     return "\n\n".join(filter(None, [*blocks, "\n".join(findings)]))
 

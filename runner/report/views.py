@@ -112,7 +112,8 @@ def _folds(record: Record) -> Iterator[View]:
             rows.append([str(model), "mean", *map(show, of_model[names].mean())])
         title = "Test scores by fold" + (", first repeat" if point.repeats > 1 else "")
         header = ["model", "fold", *(metric.label for metric in layout.metrics)]
-        yield View(title, header, rows, 2, in_terminal=point.repeats == 1)
+        if rows:
+            yield View(title, header, rows, 2, in_terminal=point.repeats == 1)
 
 
 def _classes(record: Record) -> Iterator[View]:
