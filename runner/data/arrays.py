@@ -51,7 +51,10 @@ def from_arrays(
     if named:
         X = X.drop(columns=list(named.values()))
     lines = np.arange(X.shape[0])
-    target = replace(vector_cells("y", given["y"], lines, "X"), verbatim=not prepare)
+    series = _series("y", given["y"], lines, "X")
+    if _content(series) == "boolean" and (task or task_hint) == "regression":
+        series = series.astype("Float64")
+    target = vector_cells("y", series, lines, "X", verbatim=not prepare)
     group, moments = structure_cells(given["groups"], given["time"], lines, "X")
     config = DatasetConfig(task=task, positive=None if positive is None else str(positive))
     dataset = without_features("data", target, group, moments, config, task_hint, hint_is_firm=True)
@@ -69,7 +72,20 @@ def from_arrays(
     return dataset
 
 
-def vector_cells(role: str, values: Any, lines: np.ndarray, other: str) -> Cells:
+def vector_cells(
+    role: str, values: Any, lines: np.ndarray, other: str, *, verbatim: bool = False
+) -> Cells:
+    series = _series(role, values, lines, other)
+    cells = series_cells(series.name, series, lines, IN_MEMORY)
+    return replace(cells, verbatim=verbatim and _content(series) == "string")
+
+
+def _content(series: pd.Series) -> str:
+    is_category = isinstance(series.dtype, pd.CategoricalDtype)
+    return pd.api.types.infer_dtype(series.cat.categories if is_category else series)
+
+
+def _series(role: str, values: Any, lines: np.ndarray, other: str) -> pd.Series:
     """One value for each row of `other`, taken by position."""
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         values = values.iloc[:, 0]
@@ -81,12 +97,12 @@ def vector_cells(role: str, values: Any, lines: np.ndarray, other: str) -> Cells
     if len(values) != len(lines):
         raise InputError(f"{role}: it has {len(values):,} values, but {other} has {len(lines):,}.")
     series = pd.Series(values, copy=False)
-    return series_cells(role if series.name is None else series.name, series, lines, IN_MEMORY)
+    return series.rename(role) if series.name is None else series
 
 
 def structure_cells(groups: Any, time: Any, lines: np.ndarray, other: str) -> list[Cells | None]:
     return [
-        None if values is None else replace(vector_cells(role, values, lines, other), verbatim=keep)
+        None if values is None else vector_cells(role, values, lines, other, verbatim=keep)
         for role, values, keep in (("groups", groups, True), ("time", time, False))
     ]
 

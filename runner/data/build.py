@@ -108,7 +108,8 @@ def with_features(
     ]
     if not encoded:
         reasons = "; ".join(f'"{name}" is {why}' for name, why in list(left_out.items())[:5])
-        fix = "" if table.columns[0].style.in_memory else " Name some in dataset.features."
+        fix = " Name some in dataset.features." if left_out else " Check dataset.separator."
+        fix = "" if table.columns[0].style.in_memory else fix
         raise InputError(f"{table.name} has no feature columns: {reasons or 'only a target'}.{fix}")
     if block is None or block.shape != (dataset.n_rows, len(encoded)):
         block = to_matrix([values for _, values in encoded])
@@ -132,9 +133,8 @@ def column_notes(columns: Iterable[tuple[Cells, Column]]) -> tuple[str, ...]:
 
 
 def _structure(cells: Cells, role: str) -> np.ndarray:
-    column = (
-        read_codes(cells) if role == "group" else read_column(replace(cells, categorical=False))
-    )
+    # Numbers keep their own order, even in a categorical.
+    column = (read_codes if role == "group" else read_column)(replace(cells, categorical=False))
     key = cells.style.key(role)
     if (blank := column.blank).any():
         raise InputError(

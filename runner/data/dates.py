@@ -33,7 +33,7 @@ MOMENT = (
 )
 MONTH_NAME = re.compile(
     r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-    r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+    r"(?:r?uary|t?ember|ober|ust|ch|il|[eyt])?"
 )
 DECORATION = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b")
 SAMPLED = 30

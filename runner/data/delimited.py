@@ -4,12 +4,13 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 
-from runner.data.header import HEAD_ROWS, find_header, row_naming, usual_width
+from runner.data.header import HEAD_ROWS, JUDGED_ROWS, find_header, row_naming, usual_width
 from runner.data.layout import make_style, make_table
 from runner.data.numerals import is_number
 from runner.data.settings import DatasetConfig, choose
@@ -20,8 +21,9 @@ from runner.errors import InputError
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 ASCII_SAMPLE = 1 << 16  # the rest of an ASCII file says nothing more
+HEAD_CHARACTERS = 1 << 17
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "spaces": " "}
-CONTROL_CHARACTERS = re.compile(r"[\x01-\x08\x0e-\x1a\x1c-\x1f]")
+CONTROL_CHARACTERS = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 
 
 def read_delimited(name: str, data: Bytes, config: DatasetConfig) -> Table:
@@ -31,33 +33,53 @@ def read_delimited(name: str, data: Bytes, config: DatasetConfig) -> Table:
         stream = io.TextIOWrapper(pa.BufferReader(data), encoding, errors="replace", newline="")
         return (line.lstrip("\ufeff") for line in stream)
 
-    head = list(islice(lines(), HEAD_ROWS)) if encoding else []
+    head, is_all = _head(lines()) if encoding else ([], True)
     text = "".join(head)
     if not encoding or len(CONTROL_CHARACTERS.findall(text)) > len(text) / 50:
         raise InputError(
-            f"dataset.path: {name} is a binary file, not delimited text, Excel or Parquet."
+            f"dataset.path: {name} is a binary file, or in an unknown encoding. "
+            "Save it as UTF-8 text, Excel or Parquet."
         )
     try:
         separator = _separator(head, config)
         rows = list(split(head, separator))
         header = find_header(name, rows, config, aligned=separator.startswith(" "))
         # The head may end inside a quoted cell.
-        whole_rows = rows if len(head) < HEAD_ROWS else rows[:-1]
+        whole_rows = rows if is_all else rows[:-1]
         body = from_rows(name, islice(enumerate(whole_rows, 1), header.skip, None), header)
-        style = make_style(config, body[0], any_locale=separator in ";\t")
+        style = make_style(config, body.columns, any_locale=separator in ";\t")
         # Arrow takes a quote that follows a space for part of the cell.
         if header.aligned or f'{separator} "' in text:
             rest = islice(enumerate(split(lines(), separator), 1), header.skip, None)
             body = from_rows(name, rest, header)
-        elif len(head) == HEAD_ROWS:
+        elif not is_all:
             source = (data, encoding, separator, header)
-            body = read_tidy(*source, body[0], style) or read_text(name, *source)
+            body = read_tidy(*source, body.columns, style) or read_text(name, *source)
     except (csv.Error, pa.ArrowInvalid, UnicodeError) as error:
         raise InputError(
             f"dataset.path: {name} cannot be split into cells ({str(error)[:80]}). "
             "Look for a quote that is never closed, or set dataset.separator."
         ) from error
-    return make_table(name, header, *body, style)
+    columns, numbers, short = body
+    if len(numbers) and str(columns[-1][-1]).endswith("\n") and b'"' not in data[-8:]:
+        raise InputError(f"{name}, row {numbers[-1]}: a quote is never closed. Check the quotes.")
+    if short:
+        note = (
+            f"Rows with too few cells ({len(short)}, from row {short[0]}) were filled with blanks."
+        )
+        header = replace(header, notes=(*header.notes, note))
+    return make_table(name, header, columns, numbers, style)
+
+
+def _head(lines: Iterator[str]) -> tuple[list[str], bool]:
+    """The first lines, fewer if they are long, and whether there are no more."""
+    head, size = [], 0
+    for line in lines:
+        head.append(line)
+        size += len(line)
+        if len(head) == HEAD_ROWS or (size > HEAD_CHARACTERS and len(head) > JUDGED_ROWS):
+            return head, False
+    return head, True
 
 
 def _encoding(data: Bytes) -> str | None:

@@ -31,6 +31,8 @@ def _values(series: pd.Series) -> Any:
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fiuM":
         return series.to_numpy()
+    if dtype == np.dtype(bool):
+        return text_array(["False", "True"]).take(series.to_numpy().view(np.int8))
     if isinstance(dtype, pd.CategoricalDtype):
         levels = text_array([*map(spell, dtype.categories), ""])
         return levels.take(series.cat.codes.to_numpy(dtype=np.int64) % len(levels))

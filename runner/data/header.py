@@ -76,6 +76,8 @@ def find_header(
         )
     names = _align(rows[at], below, aligned)
     notes, skip = _title_note(rows, at), at + 1
+    if names[1:] == rows[at]:
+        notes += ("The header is one name short, so the first column is taken for an index.",)
     if RULE.fullmatch("".join(rows[skip])):
         skip += 1
     elif _is_units(rows[skip], below[1:]):
@@ -148,4 +150,6 @@ def _align(names: Row, below: list[Row], aligned: bool) -> Row:
         names = ["", *names]  # R and pandas give the index no name
     elif len(names) < width and not last_is_used:
         names = names + [""] * (width - len(names))
+    if names and re.fullmatch(r"# \S+", names[0]):
+        names = [names[0][2:], *names[1:]]  # as NumPy writes a header
     return [re.sub(r"\s*[\r\n]\s*", " ", name) for name in names]

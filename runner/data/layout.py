@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from runner.data.header import UNNAMED, Header
@@ -23,6 +24,7 @@ SUMMARY = re.compile(
     r"((grand|sub) ?)?(totals?|totale|totaal|sum|summe|somme|suma|gesamt|average|mean)"
     r"( ?[:(].*| general| général)?"
 )
+SUBTOTALS = ["Subtotal", "subtotal", "SUBTOTAL", "Sub-total", "Sub Total"]
 FOOTER_ROWS = 20
 
 
@@ -48,8 +50,13 @@ def make_table(
     empty = np.arange(len(lines))
     for cells in named:
         empty = empty[_blank(cells.take(empty).values)] if len(empty) else empty
-    rows = np.delete(np.arange(len(lines)), empty)
     notes = list(header.notes)
+    if style.usual_decimal == "," and not style.decimal:
+        notes.append("Numbers have decimal commas.")
+    if len(breaks := _breaks(named)):
+        shown = ", ".join(map(str, lines[breaks[:5]])) + (", …" if len(breaks) > 5 else "")
+        notes.append(f"Subtotals and repeated headers were skipped: row {shown}.")
+    rows = np.delete(np.arange(len(lines)), np.concatenate([empty, breaks]))
     for _ in range(min(FOOTER_ROWS, len(rows) - 1)):
         if not (kind := _footer_kind(named, rows)):
             break
@@ -69,6 +76,18 @@ def _blank(values: Any) -> np.ndarray:
     return flags(pc.or_(pc.equal(values, ""), pc.utf8_is_space(values)))
 
 
+def _breaks(columns: list[Cells]) -> np.ndarray:
+    """The rows that hold a subtotal, or the header again, as files that were joined do."""
+    if len(columns) < 2 or not columns[0].is_text:
+        return np.empty(0, int)
+    first, second = columns[:2]
+    found = pc.is_in(first.values, pa.array(SUBTOTALS))
+    if second.is_text:
+        names = pc.and_(pc.equal(first.values, first.name), pc.equal(second.values, second.name))
+        found = pc.or_(found, names)
+    return np.flatnonzero(flags(found))
+
+
 def _footer_kind(columns: list[Cells], rows: np.ndarray) -> str | None:
     """What the last row is, if it is not data."""
     last = [(cells, fold(spell(cells.values[int(rows[-1])]))) for cells in columns]
@@ -76,18 +95,22 @@ def _footer_kind(columns: list[Cells], rows: np.ndarray) -> str | None:
     if not filled:
         return "empty"
     cells, first = filled[0]
-    if len(filled) == 1 and cells is columns[0] and len(columns) > 1 and not is_number(first):
+    alone = len(filled) == 1 < len(columns) and cells is columns[0]
+    if alone and not is_number(first) and _is_new(cells, rows):
         return "a footnote"
-    for cells, text in filled[:2]:
-        # A label that other rows have too is a category.
-        if SUMMARY.fullmatch(text):
-            label = cells.values[int(rows[-1])]
-            if pc.sum(pc.equal(cells.values, label)).as_py() == 1:
-                return "a totals row"
-    numeric = [cells for cells, text in filled if is_number(text)]
-    if len(numeric) > 1 and all(_ends_in_its_sum(cells, rows) for cells in numeric):
+    if any(SUMMARY.fullmatch(text) and _is_new(cells, rows) for cells, text in filled[:2]):
         return "a totals row"
-    return None
+    numeric = [cells for cells, text in filled if is_number(text)]
+    sums = (_ends_in_its_sum(cells, rows) for cells in numeric)
+    is_total = any(sums) if "total" in first.split() else len(numeric) > 1 and all(sums)
+    return "a totals row" if is_total else None
+
+
+def _is_new(cells: Cells, rows: np.ndarray) -> bool:
+    """Whether only the last row has its text; if others have it too, it is a category."""
+    return (
+        cells.is_text and pc.sum(pc.equal(cells.values, cells.values[int(rows[-1])])).as_py() == 1
+    )
 
 
 def _ends_in_its_sum(cells: Cells, rows: np.ndarray) -> bool:

@@ -95,7 +95,7 @@ def _as_typed(cells: Cells) -> Column | None:
     if unit.strip() == "%":  # shifting the exponent rounds once, where dividing would round twice
         digits = pa.array([hundredth(text) for text in digits.to_pylist()])
     if unit:
-        note = "12% is read as 0.12" if "%" in unit else f"the unit is {unit.strip()}"
+        note = "12% is read as 0.12" if "%" in unit else f'the unit is "{unit.strip()}"'
     text = pc.if_else(numeric, digits, pc.if_else(infinite, words, "nan"))
     return Column("number", text.cast(pa.float64()).to_numpy()[codes], note=note)
 
@@ -119,7 +119,9 @@ def _are_labels(
     counts: np.ndarray,
 ) -> bool:
     """Whether a column that has some numbers is one of labels or codes all the same."""
-    quantities = flags(pc.match_substring_regex(words, r"\d[.,]\d|\d \pL|[%$€£]")) & measured
+    quantities = (
+        flags(pc.match_substring_regex(words, r"\d[.,]\d|\d(?: \pL{1,3}|k)$|[%$€£]")) & measured
+    )
     if quantities.sum() > max(FEW, stray.sum() / 2):
         return False
     if unit[:1].isalpha() and not quantities[numeric].any() and numeric.sum() <= FEW:
@@ -149,4 +151,5 @@ def _decimal_mark(
             raise cells.fault(doubtful[codes], "could have a decimal or a thousands mark", fix)
         mark = style.usual_decimal
         return mark, f'"{mark}" is read as the decimal mark, as elsewhere in the table'
-    return mark, "the decimal mark is a comma" if only[","].any() else None
+    unusual = only[","].any() and style.usual_decimal != ","
+    return mark, "the decimal mark is a comma" if unusual else None

@@ -22,7 +22,7 @@ SPELLINGS = {
     ",": rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[. '’]\d{{3}})+)(?:,\d+)?|,\d+){EXPONENT}",
 }
 INFINITY = r"[+-]?(?i:inf|infinity)"
-CURRENCY = r"(?:US|R|A|C|NZ|HK)?\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF"
+CURRENCY = r"(?:US|R|A|C|NZ|HK)?\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|INR|Rs\.?"
 DRESSED = (
     rf"^(?P<sign>[+-]?) ?(?P<currency>{CURRENCY})? ?"
     r"(?P<digits>[+-]?[.,]?\d(?:[\d.,'’ ]*\d)?\.?(?:[eE][+-]?\d+)?)"

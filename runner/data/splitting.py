@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,11 @@ WIDE_GAPS = "  "  # aligned columns whose cells may hold single spaces
 BATCH_ROWS = 20_000
 BLOCK_BYTES = 1 << 22
 
-Body = tuple[list[Any], np.ndarray]  # the columns, and the rows' numbers in the file
+
+class Body(NamedTuple):
+    columns: list[Any]
+    numbers: np.ndarray  # of the rows, in the file
+    short: tuple[int, ...] = ()  # the numbers of rows that were filled up with blanks
 
 
 def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
@@ -56,7 +60,7 @@ def read_tidy(
     except pa.ArrowException:
         return None
     columns = [c.to_numpy() if c.type == number else c for c in body.columns]
-    return columns, np.arange(len(body)) + header.skip + 1
+    return Body(columns, np.arange(len(body)) + header.skip + 1)
 
 
 def read_text(name: str, data: Bytes, encoding: str, separator: str, header: Header) -> Body:
@@ -71,24 +75,29 @@ def read_text(name: str, data: Bytes, encoding: str, separator: str, header: Hea
     body = _arrow_read(data, encoding, separator, header, types, set_aside)
     numbers = np.arange(len(body) + len(odd)) + header.skip + 1
     if not odd:
-        return body.columns, numbers
+        return Body(body.columns, numbers)
     rows = ((number, next(split([text], separator), [])) for number, text in odd.items())
-    rest, rest_numbers = from_rows(name, rows, header)
+    rest, rest_numbers, short = from_rows(name, rows, header)
     numbers = np.concatenate([numbers[~np.isin(numbers, rest_numbers)], rest_numbers])
     body = pa.concat_tables([body, pa.table(rest, schema=body.schema)])
     order = np.argsort(numbers, kind="stable")
-    return (body if (order[1:] > order[:-1]).all() else body.take(order)).columns, numbers[order]
+    body = body if (order[1:] > order[:-1]).all() else body.take(order)
+    return Body(body.columns, numbers[order], short)
 
 
 def from_rows(name: str, rows: Iterator[tuple[int, Row]], header: Header) -> Body:
     chunks: list[list[Any]] = [[] for _ in header.names]
-    numbers = []
+    numbers, short = [], []
     while batch := list(islice(rows, BATCH_ROWS)):
         numbers += [number for number, _ in batch]
+        short += [
+            n for n, row in batch if 1 < len(row) < len(chunks) and any(header.names[len(row) :])
+        ]
         fitted = (_fit(name, number, row, header) for number, row in batch)
         for column, cells in zip(chunks, zip(*fitted, strict=True), strict=True):
             column.append(pa.array(cells, pa.string()))
-    return [pa.chunked_array(column, pa.string()) for column in chunks], np.array(numbers, int)
+    columns = [pa.chunked_array(column, pa.string()) for column in chunks]
+    return Body(columns, np.array(numbers, int), tuple(short))
 
 
 def _arrow_read(

@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 import zipfile
 from dataclasses import replace
 from typing import Any
@@ -30,7 +31,9 @@ def read_workbook(name: str, data: bytes, config: DatasetConfig, max_bytes: int)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = book.sheet_names
         wanted = names if config.sheet is None else [_sheet_named(name, names, config.sheet)]
-        sheets = {title: book.get_sheet_by_index(names.index(title)) for title in wanted}
+        # Newer versions warn of a default for merged cells, by an argument that older ones lack.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            sheets = {title: book.get_sheet_by_index(names.index(title)) for title in wanted}
         filled = [title for title, sheet in sheets.items() if sheet.height]
         title = filled[0] if len(filled) == 1 else _sheet_with_target(name, sheets, config.target)
         rows = sheets[title].to_python(skip_empty_area=False)

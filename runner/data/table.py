@@ -1,7 +1,7 @@
 """A table as its source holds it, before its columns are typed."""
 
 import unicodedata
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -79,7 +79,6 @@ class Table:
     name: str
     columns: list[Cells]
     notes: tuple[str, ...] = ()
-    dropped_rows: dict[str, int] = field(default_factory=dict)
 
     def matching(self, setting: str, name: object) -> list[Cells]:
         """The columns of that name, or else those that differ from it in case or spaces."""

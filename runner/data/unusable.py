@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-import pyarrow.compute as pc
 
 from runner.data.columns import is_whole, ranks
 from runner.data.table import Column
@@ -81,7 +80,8 @@ def _words(name: str) -> str:
 def _why_text(words: str, column: Column) -> str | None:
     blank = column.blank
     n_filled, n_levels = int((~blank).sum()), len(column.levels) - int(blank.any())
-    length = pc.mean(pc.count_substring(column.levels[:1000], " ")).as_py() + 1
+    sample = [level for level in column.levels[:1000].to_pylist() if level]
+    length = np.mean([len(level.split()) for level in sample or [""]])
     varied = n_levels > max(MANY_LEVELS, n_filled / 2) or (
         n_filled >= FEWEST_JUDGED and n_levels > 0.9 * n_filled
     )
