@@ -134,8 +134,8 @@ def _looks_like_data(row: Row, below: list[Row], target: str | None) -> bool:
 
 def _is_units(row: Row, below: list[Row]) -> bool:
     words = _above_numbers(row, below)
-    bracketed = all(cell[0] in "([" for cell in row if cell)
-    plainly = bracketed or len(words) == _filled(row)
+    # One word alone could as well be a slip in the first row of data.
+    plainly = len(words) == _filled(row) or any(word[0] in "([%$€£°" for word in words)
     return _all_words(row) and len(words) >= (1 if plainly else 2)
 
 

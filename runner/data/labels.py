@@ -1,4 +1,4 @@
-"""Categories: labels that differ only in letter case or spacing are one."""
+"""Categories: labels that differ only in letter case, spacing or a full stop are one."""
 
 from typing import Any
 
@@ -35,7 +35,8 @@ def read_labels(cells: Cells) -> Column:
     words = tidy(words)
     markers = pa.array([marker.lower() for marker in cells.style.missing], pa.string())
     keys = pc.replace_substring_regex(pc.utf8_lower(words), r"[\s\xa0]{2,}|[\t\r\n\xa0]", " ")
-    absent = pc.is_in(keys, markers)
+    keys = pc.replace_substring_regex(keys, r"(\pL)\.$", r"\1")
+    absent = pc.is_in(pc.utf8_lower(words), markers)
     words, keys = pc.if_else(absent, "", words), pc.if_else(absent, "", keys)
     if not flags(pc.string_is_ascii(keys)).all():
         keys = pc.utf8_normalize(keys, "NFKD")

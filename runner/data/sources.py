@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+from pyarrow import ArrowException
+
 from runner.data.build import find_roles, with_features, without_features
 from runner.data.dataset import Dataset, Task
 from runner.data.delimited import read_delimited
@@ -79,8 +81,10 @@ def _read_file(path: Path, config: DatasetConfig, max_bytes: int) -> Table:
         if starts_with(data, b"PAR1\x15"):
             return read_parquet(path.name, data, config, max_bytes)
         return read_delimited(path.name, data, config)
-    except MemoryError as error:
-        raise InputError(f"dataset.path: {path.name} does not fit in memory.") from error
+    except (MemoryError, ArrowException) as error:  # Arrow also fails to start its threads
+        raise InputError(
+            f"dataset.path: {path.name} does not fit in memory ({one_line(error)})."
+        ) from error
 
 
 def _read_openml(config: DatasetConfig) -> tuple[Table, DatasetConfig]:

@@ -54,13 +54,15 @@ def read_tidy(
 
     types = [column_type(column) for column in head]
     try:
-        body = _arrow_read(
+        columns = _arrow_read(
             data, encoding, separator, header, types, null_values=markers, decimal_point=mark or "."
-        )
+        ).columns
     except pa.ArrowException:
         return None
-    columns = [c.to_numpy() if c.type == number else c for c in body.columns]
-    return Body(columns, np.arange(len(body)) + header.skip + 1)
+    for position, kind in enumerate(types):
+        if kind == number:  # in place, so that each column's memory serves the next
+            columns[position] = columns[position].to_numpy()
+    return Body(columns, np.arange(len(columns[0])) + header.skip + 1)
 
 
 def read_text(name: str, data: Bytes, encoding: str, separator: str, header: Header) -> Body:

@@ -43,7 +43,7 @@ def test_categories(load_column, cells):
 
 
 def test_spellings_of_a_level_merge_and_blank_is_a_level(load_column):
-    dataset = load_column(["yes", "Yes", " YES", "Yes", "", "no", "-200"], missing=["-200"])
+    dataset = load_column(["yes.", "Yes", " YES", "Yes", "", "no", "-200"], missing=["-200"])
     assert dataset.original["v"].tolist() == ["Yes"] * 4 + ["(blank)", "no", "(blank)"]
     assert "count as one" in dataset.notes[0]
 
