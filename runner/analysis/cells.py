@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from runner.analysis import intervals
-from runner.analysis.intervals import NO_INTERVAL, WIDENING, Interval, moments
+from runner.analysis.intervals import NO_INTERVAL, Interval, moments
 from runner.analysis.rows import FEWEST_UNITS, TestedRows
 from runner.data import Dataset
 from runner.evaluate import TEST, TRAIN, Layout, Ledger
@@ -82,7 +82,10 @@ class Cell:
     def intervals(self) -> list[Interval]:
         """For the test estimate of each scored metric."""
         errors, degrees = self.standard_error(self.replicates)
-        widening = 1.0 if self.tested else WIDENING
+        if self.tested:
+            widening = intervals.widening_for_rows(self.tested.n_units)
+        else:
+            widening = intervals.widening_for_splits(max(len(self.splits), 2))
         rows = len(self.tested.rows) / self.row_factor**2 if self.tested else self._rows_tested
         found = []
         for column, metric in enumerate(self.layout.scored):
@@ -186,7 +189,7 @@ class Cells:
         by_rows = {cell.tested is not None for cell in self.cells.values()}
         methods = []
         if False in by_rows:
-            methods.append(f"the corrected t over splits, widened {WIDENING} times")
+            methods.append("the corrected t over splits, widened for safety")
         if True in by_rows:
             methods.append("Wilson's or a bootstrap over the test rows")
         text = f"95% intervals: {'; '.join(methods)}." if methods else ""

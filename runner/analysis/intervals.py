@@ -8,9 +8,11 @@ from scipy.special import stdtrit
 
 from runner.metrics import Metric
 
-# The corrected t leaves out how a row sways the other rows' scores through training, and its
-# intervals fall short for trees and heavier tails. benchmarks/honesty.py measures the result.
-WIDENING = 1.4
+# Both constants are set by benchmarks/honesty.py. With many splits, the corrected t trusts its
+# standard error as if they brought new rows, and its intervals fall short.
+LEAST_QUANTILE = 2.6
+# A few test rows tend to lack the rare large losses, and with them a true idea of their spread.
+SMALL_SAMPLE = 1.5
 Interval = tuple[float, float]
 NO_INTERVAL = (math.nan, math.nan)
 
@@ -18,6 +20,14 @@ NO_INTERVAL = (math.nan, math.nan)
 @lru_cache(maxsize=256)
 def quantile(degrees: float) -> float:
     return float(stdtrit(degrees, 0.975))
+
+
+def widening_for_splits(count: int) -> float:
+    return max(LEAST_QUANTILE / quantile(count - 1), 1.0)
+
+
+def widening_for_rows(count: int) -> float:
+    return 1 + SMALL_SAMPLE / math.sqrt(count)
 
 
 def moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

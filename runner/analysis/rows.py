@@ -32,7 +32,10 @@ class TestedRows:
             for name in ("values", "scores", "probabilities")
             if name in kept
         }
-        sample = Sample(Rows(truth, np.ones((1, len(rows)))), Predictions(truth, **arrays))
+        sample = Sample(
+            Rows(truth, np.ones((1, len(rows))), np.array([len(rows)])),
+            Predictions(truth, **arrays),
+        )
         units = np.arange(len(rows))
         if data.groups is not None:
             units = data.groups[rows]
@@ -58,6 +61,7 @@ class TestedRows:
         for start in range(0, total, step):
             draws = random.integers(n_units, size=(min(step, total - start), n_units))
             counts = np.array([np.bincount(draw, minlength=n_units) for draw in draws], float)
-            rows = Rows(truth, counts if self.independent else counts[:, self.units])
+            weights = counts if self.independent else counts[:, self.units]
+            rows = Rows(truth, weights, weights.sum(axis=1))
             blocks.append(score(metrics, Sample(rows, self.sample.predictions)))
         return np.vstack(blocks)

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import shlex
 import signal
 import sys
@@ -15,6 +16,8 @@ from runner.errors import InputError
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    # Arrow's own allocator reserves a gigabyte of addresses, which a memory cap would count.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -13,7 +13,7 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
         shares = (rows.support / rows.count[:, None])[:, None]
         predictions = Predictions(rows.truth, shares.argmax(axis=2), shares, shares)
     else:
-        predictions = Predictions(rows.truth, rows.mean(rows.actual)[:, None])
+        predictions = rows.own_mean
     for _ in models:
         yield Fitted(predictions)
 

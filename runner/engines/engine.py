@@ -72,6 +72,9 @@ class Batch:
 
     @cached_property
     def train(self) -> Rows:
+        n_rows = self.workspace.data.n_rows
+        if len(self.splits) > 1 and all(s.n_train + s.n_test == n_rows for s in self.splits):
+            return self.test.others()
         return Rows.of(self.workspace.truth, [split.train for split in self.splits])
 
     @cached_property

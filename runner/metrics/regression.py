@@ -8,7 +8,7 @@ from runner.metrics.sample import Sample
 CONSTANT = "the truth is constant, or a single row"
 
 
-@metric("regression", default=True, title="MSE", by_row=lambda s: s.predictions.squared_error)
+@metric("regression", default=True, title="MSE", by_row=lambda s: s.squared_error)
 def mse(sample: Sample) -> np.ndarray:
     return sample.mean_squared_error
 
@@ -18,7 +18,7 @@ def rmse(sample: Sample) -> np.ndarray:
     return np.sqrt(sample.mean_squared_error)
 
 
-@metric("regression", default=True, title="MAE", by_row=lambda s: s.predictions.absolute_error)
+@metric("regression", default=True, title="MAE", by_row=lambda s: s.absolute_error)
 def mae(sample: Sample) -> np.ndarray:
     return sample.mean_absolute_error
 
@@ -66,7 +66,7 @@ def rse(sample: Sample) -> np.ndarray:
 def mape(sample: Sample) -> np.ndarray:
     rows = sample.rows
     zero = rows.actual == 0
-    shares = rows.pick(sample.predictions.absolute_error) / np.abs(rows.actual + zero)
+    shares = sample.absolute_error / np.abs(rows.actual + zero)
     return np.where(rows.mean(zero * 1.0) > 0, np.nan, rows.mean(shares))
 
 
@@ -80,4 +80,4 @@ def reference_mae(sample: Sample) -> np.ndarray:
 
 
 def fourth_moment(sample: Sample) -> np.ndarray:
-    return sample.rows.mean(sample.rows.pick(sample.predictions.squared_error) ** 2)
+    return sample.rows.mean(sample.squared_error**2)

@@ -55,22 +55,32 @@ class Rows:
 
     truth: Truth
     weights: np.ndarray
+    count: np.ndarray  # the sum of the weights
     index: np.ndarray | None = None  # which rows the weights are for; all rows if None
 
     @classmethod
     def of(cls, truth: Truth, subsets: Sequence[np.ndarray]) -> "Rows":
-        if len(subsets) == 1:
-            return cls(truth, np.ones((1, len(subsets[0]))), subsets[0][None])
         sizes = np.array([len(subset) for subset in subsets])
+        if len(subsets) == 1:
+            return cls(truth, np.ones((1, sizes[0])), sizes, subsets[0][None])
         if sizes.max() > DENSE_SHARE * len(truth.y):
             weights = np.zeros((len(subsets), len(truth.y)))
             for weight, subset in zip(weights, subsets, strict=True):
                 weight[subset] = 1.0
-            return cls(truth, weights)
+            return cls(truth, weights, sizes)
         used = np.arange(sizes.max()) < sizes[:, None]
         index = np.zeros(used.shape, int)
         index[used] = np.concatenate(subsets)
-        return cls(truth, used * 1.0, index)
+        return cls(truth, used * 1.0, sizes, index)
+
+    def others(self) -> "Rows":
+        """All the rows that these are not."""
+        count = len(self.truth.y) - self.count
+        if self.index is None:
+            return Rows(self.truth, 1 - self.weights, count)
+        weights = np.ones((len(count), len(self.truth.y)))
+        weights[np.nonzero(self.weights)[0], self.index[self.weights > 0]] = 0.0
+        return Rows(self.truth, weights, count)
 
     def pick(self, values: np.ndarray) -> np.ndarray:
         """From values for all rows, those that line up with `weights`."""
@@ -93,10 +103,6 @@ class Rows:
         )
 
     @cached_property
-    def count(self) -> np.ndarray:
-        return self.weights.sum(axis=1)
-
-    @cached_property
     def actual(self) -> np.ndarray:
         return self.pick(self.truth.y[None])
 
@@ -105,12 +111,15 @@ class Rows:
         return self.count_by_class(self.actual)
 
     @cached_property
+    def own_mean(self) -> Predictions:
+        """Predicting the mean of these very rows."""
+        return Predictions(self.truth, self.mean(self.actual)[:, None])
+
+    @cached_property
     def spread(self) -> tuple[np.ndarray, np.ndarray]:
         """The truth's mean absolute and mean squared deviation; NaN where it is constant."""
-        centre = self.mean(self.actual)
-        distance = self.actual - centre[:, None]
-        absolute = self.mean(np.abs(distance, out=distance))
-        squared = self.mean(np.square(distance, out=distance))
+        sample, centre = Sample(self, self.own_mean), self.own_mean.values[:, 0]
+        absolute, squared = sample.mean_absolute_error, sample.mean_squared_error
         # What rounding alone leaves of a constant.
         constant = absolute <= np.abs(centre) * np.finfo(float).eps * (4 + np.sqrt(self.count))
         return np.where(constant, np.nan, absolute), np.where(constant, np.nan, squared)
@@ -128,12 +137,22 @@ class Sample:
         return self.rows.pick(self.predictions.values)
 
     @cached_property
+    def absolute_error(self) -> np.ndarray:
+        if self.rows.index is None:  # over all rows, so that the subsets share it
+            return self.predictions.absolute_error
+        return np.abs(self.rows.actual - self.predicted)
+
+    @cached_property
+    def squared_error(self) -> np.ndarray:
+        return self.predictions.squared_error if self.rows.index is None else self.absolute_error**2
+
+    @cached_property
     def mean_squared_error(self) -> np.ndarray:
-        return self.rows.mean(self.rows.pick(self.predictions.squared_error))
+        return self.rows.mean(self.squared_error)
 
     @cached_property
     def mean_absolute_error(self) -> np.ndarray:
-        return self.rows.mean(self.rows.pick(self.predictions.absolute_error))
+        return self.rows.mean(self.absolute_error)
 
     @cached_property
     def hits(self) -> np.ndarray:
