@@ -1,0 +1,204 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import runner
+from runner.config.files import BUNDLED
+from tests.reference import estimate, own
+
+SHIPPED = sorted(path.stem for path in (BUNDLED / "experiments").glob("*.yaml"))
+GENERAL = [
+    "split_sweep",
+    "holdout",
+    "cross_validation",
+    "compare_models",
+    "learning_curve",
+    "validation_curve",
+    "audit",
+]
+HOUSES = "dataset=file dataset.path=houses.csv dataset.target=price"
+
+
+def assert_sound(done):
+    assert (done.status, done.err) == (0, "")
+    results = done.results
+    tested = results.summary.query("subset == 'test' and model != 'baseline'")
+    assert tested["estimate"].notna().all()
+    assert (
+        not (tested["ci_low"] > tested["estimate"]).any()
+        and not (tested["ci_high"] < tested["estimate"]).any()
+    )
+    assert results.findings and list((done.folder / "plots").glob("*.png"))
+    return results
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_every_shipped_experiment(name, cli):
+    assert assert_sound(cli(f"+experiment={name}")).manifest["experiment"] == name
+
+
+@pytest.mark.parametrize(
+    "dataset", ["dataset=wine", f"{HOUSES} dataset.group=street", f"{HOUSES} dataset.time=sold"]
+)
+@pytest.mark.parametrize("name", GENERAL)
+def test_every_general_experiment_on_other_tables(name, dataset, cli, houses):
+    assert_sound(cli(f"+experiment={name} {dataset} model=ridge study.repeats=2"))
+
+
+def test_saved_predictions_of_numbers(cli, houses):
+    houses.assign(guess=2 * houses["area"])[["guess", "price"]].to_csv("houses.csv", index=False)
+    results = assert_sound(cli(f"+experiment=score_predictions {HOUSES}"))
+    assert own(results)["mae"].item() == pytest.approx(
+        abs(houses["price"] - 2 * houses["area"]).mean()
+    )
+
+
+@pytest.mark.parametrize(
+    ("override", "models"),
+    [
+        ("model=random_forest", ["random_forest"]),
+        ("model=[linear,ridge,knn]", ["linear", "ridge", "knn"]),
+        *(
+            (f"dataset={name}", ["linear"])
+            for name in ("breast_cancer", "iris", "digits", "auto_mpg")
+        ),
+    ],
+)
+def test_one_override_is_enough(override, models, cli):
+    results = assert_sound(cli(f"+experiment=split_sweep {override} study.repeats=2"))
+    assert results.scores["model"].unique().tolist() == [*models, "baseline"]
+
+
+def test_what_was_understood_is_printed_first_and_stored(cli, houses):
+    done = cli(f"+experiment=holdout {HOUSES}")
+    before = done.out.partition("\n\n")[0]
+    assert "240 rows" in before and "regression" in before and "Left out    id" in before
+    assert done.results.manifest["data"]["columns"]["category"] == ["zone", "street"]
+
+
+def test_awkward_paths_and_names_need_only_shell_quoting(cli, houses, workdir, monkeypatch):
+    monkeypatch.setenv("HOME", str(workdir))
+    names = {"price": "Price (€, net) ", "area": "m², ${built}", "age": "2020", "zone": "no"}
+    houses.rename(columns=names).to_csv("my café, v2 (a=b).csv", index=False)
+    done = cli(
+        "+experiment=holdout dataset=file 'dataset.path=~/my café, v2 (a=b).csv' "
+        "'dataset.target=price (€, net)' \"dataset.features=['m², ${built}',2020,no]\" "
+        "'dataset.columns.m², ${built}=log' 'output_dir=out put (1)'"
+    )
+    clean = cli(
+        f"+experiment=holdout {HOUSES} dataset.features=[area,age,zone] dataset.columns={{area:log}}"
+    )
+    pd.testing.assert_frame_equal(done.results.scores, clean.results.scores)
+    again = cli(f"--config-path '{done.folder}'")
+    assert again.folder.as_posix() == "out put (1)/holdout/v002"
+    pd.testing.assert_frame_equal(again.results.scores, clean.results.scores)
+
+
+def test_users_files_add_to_the_bundled_ones_and_win(cli, write, houses):
+    write(
+        "conf/model/huber.yaml",
+        "_target_: sklearn.linear_model.HuberRegressor\nepsilon: 2\nscale: yes",
+    )
+    write("conf/model/ridge.yaml", "_target_: sklearn.linear_model.Ridge\nparams: {alpha: 1e12}")
+    write("conf/dataset/mine.yaml", "path: houses.csv\ntarget: price\ndrop: [street]")
+    write("conf/config.yaml", "seed: 5")
+    write("experiments/broken.yaml", "study: [")
+    write(
+        "my_metrics.py", "def worst(actual, predicted):\n    return abs(actual - predicted).max()"
+    )
+    write(
+        "experiments/mine.yaml",
+        "# @package _global_\n# My own study.\ndefaults:\n  - override /dataset: mine\n"
+        "  - override /model: [huber, ridge]\nstudy: {sizes: 20:50:30, repeats: 2}\n"
+        "metrics: [r2, my_metrics.worst]",
+    )
+    results = assert_sound(cli("+experiment=mine"))
+    assert own(results)["n_train"].tolist() == [20, 20, 50, 50]
+    assert (
+        estimate(results, "r2", "huber")["estimate"].min()
+        > 0.5
+        > estimate(results, "r2", "ridge")["estimate"].max()
+    )
+    assert (results.config["seed"], list(results.scores)[-1]) == (5, "worst")
+    assert "My own study." in cli("--help").out
+    assert "broken.yaml cannot be read" in cli("+experiment=broken").err
+
+
+def test_a_pipeline_in_yaml_can_do_its_own_preprocessing(cli, write, houses):
+    write(
+        "conf/model/own.yaml",
+        """
+_target_: sklearn.pipeline.Pipeline
+preprocess: false
+params:
+  steps:
+    - [pick, {_target_: sklearn.compose.ColumnTransformer, transformers: [[a, passthrough, [area]]]}]
+    - [fit, {_target_: sklearn.linear_model.Ridge}]
+""",
+    )
+    piped = cli(f"+experiment=holdout {HOUSES} model=own models.own.params.fit__alpha=0").results
+    plain = cli(f"+experiment=holdout {HOUSES} dataset.features=area").results
+    np.testing.assert_allclose(own(piped)["mse"], own(plain)["mse"])
+
+
+@pytest.mark.parametrize("tune", ["tune={alpha:[1,10000]}", "tune.alpha=[1,10000]"])
+def test_tuned_parameters_are_stored(tune, cli):
+    results = cli(f"+experiment=cross_validation model=ridge models.ridge.{tune}").results
+    assert results.tuning[["fold", "param", "value"]].values.tolist() == [
+        [k, "alpha", "1"] for k in range(5)
+    ]
+
+
+def test_the_report_is_rebuilt_without_fitting(cli, monkeypatch):
+    folder = cli("+experiment=holdout dataset=iris").folder
+    before = (folder / "report.html").read_bytes()
+    (folder / "report.html").unlink()
+    monkeypatch.setattr("runner.experiment.evaluate", None)
+    assert cli(f"report={folder} plot_formats=[svg,pdf]").status == 0
+    assert (folder / "report.html").read_bytes() == before
+    assert {path.suffix for path in folder.glob("plots/roc.*")} == {".png", ".svg", ".pdf"}
+
+
+def test_help_lists_the_experiments_and_loads_no_heavy_library(workdir):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "runner", "--help"],
+        capture_output=True,
+        text=True,
+    )
+    assert all(
+        any(
+            line.split()[:1] == [name] and line.endswith((".", "?"))
+            for line in done.stdout.splitlines()
+        )
+        for name in SHIPPED
+    )
+    assert not {"numpy", "hydra"} & set(done.stderr.split())
+    assert not list(workdir.iterdir())
+
+
+def test_printing_the_config_makes_no_folder(cli, workdir):
+    assert "repeats: 7" in cli("+experiment=split_sweep study.repeats=7 --cfg job").out
+    assert not list(workdir.iterdir())
+
+
+def test_six_runs_at_once_get_six_folders(workdir):
+    command = [sys.executable, "-m", "runner", "study.repeats=2", "metrics=[mse]"]
+    racers = [
+        subprocess.Popen([*command, f"seed={seed}"], stdout=subprocess.DEVNULL) for seed in range(6)
+    ]
+    assert [racer.wait() for racer in racers] == [0] * 6
+    seeds = [
+        runner.load(f"outputs/split_sweep/v00{version}").config["seed"] for version in range(1, 7)
+    ]
+    assert sorted(seeds) == list(range(6))
+
+
+def test_failed_fits_set_the_exit_status_and_keep_the_rest(cli):
+    done = cli(
+        "model=[linear,knn] models.knn.params.n_neighbors=300 study.repeats=2 study.sizes=[0.5,0.8]"
+    )
+    assert done.status == 1 and "resume=" in done.err
+    assert estimate(done.results, "mse", "knn")["train_size"].tolist() == [0.8]

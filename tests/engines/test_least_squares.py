@@ -1,0 +1,144 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import model_selection as sk
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.metrics import r2_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import runner
+from runner.config.models import build_model, named_model
+from runner.data import from_arrays
+from runner.engines import Batch, Workspace, generic, least_squares
+from runner.splits import Split
+from tests.reference import (
+    assert_same_scores,
+    linear_table,
+    mixed_table,
+    own,
+    preprocessed,
+    sweep_splits,
+)
+
+# Longley (1967), a public-domain table from NIST's Statistical Reference Datasets: y, then x1-x6.
+LONGLEY = np.array(
+    [
+        [60323, 83.0, 234289, 2356, 1590, 107608, 1947],
+        [61122, 88.5, 259426, 2325, 1456, 108632, 1948],
+        [60171, 88.2, 258054, 3682, 1616, 109773, 1949],
+        [61187, 89.5, 284599, 3351, 1650, 110929, 1950],
+        [63221, 96.2, 328975, 2099, 3099, 112075, 1951],
+        [63639, 98.1, 346999, 1932, 3594, 113270, 1952],
+        [64989, 99.0, 365385, 1870, 3547, 115094, 1953],
+        [63761, 100.0, 363112, 3578, 3350, 116219, 1954],
+        [66019, 101.2, 397469, 2904, 3048, 117388, 1955],
+        [67857, 104.6, 419180, 2822, 2857, 118734, 1956],
+        [68169, 108.4, 442769, 2936, 2798, 120445, 1957],
+        [66513, 110.8, 444546, 4681, 2637, 121950, 1958],
+        [68655, 112.6, 482704, 3813, 2552, 123366, 1959],
+        [69564, 114.2, 502601, 3931, 2514, 125368, 1960],
+        [69331, 115.7, 518173, 4806, 2572, 127852, 1961],
+        [70551, 116.9, 554894, 4007, 2827, 130081, 1962],
+    ]
+)
+EXACT = LinearRegression(tol=1e-12)
+
+
+@pytest.fixture
+def no_fallback(monkeypatch):
+    monkeypatch.setattr(generic, "fit", None)
+
+
+def test_longley_gives_the_certified_fit():
+    data = from_arrays(LONGLEY[:, 1:], LONGLEY[:, 0], task="regression")
+    model = build_model("linear", named_model("linear"), "regression")
+    batch = Batch(Workspace(data, ()), [Split(np.tile(np.arange(16), 2), 16, 16)])
+    predicted = next(least_squares.fit([model], batch)).predictions.values[0]
+    assert r2_score(data.y, predicted) == pytest.approx(0.995479004577296, abs=1e-12)
+
+
+@pytest.mark.parametrize("estimator", [LinearRegression(), make_pipeline(StandardScaler(), EXACT)])
+def test_longley_splits(estimator):
+    X, y = LONGLEY[:, 1:], LONGLEY[:, 0]
+    results = runner.split_sweep(estimator, X, y, sizes=[0.75], repeats=20)
+    assert_same_scores(results, estimator, X, y, sweep_splits(y, [75], 20))
+
+
+@pytest.mark.parametrize("estimator", [LinearRegression(), make_pipeline(StandardScaler(), EXACT)])
+def test_exact_collinearity_stays_on_the_fast_path(estimator, no_fallback):
+    X, y = linear_table()
+    X = np.column_stack([X, X[:, 0], X[:, 1] - 2 * X[:, 2], np.full(len(y), 0.1)])
+    results = runner.split_sweep(estimator, X, y, sizes=[0.3, 0.8], repeats=5)
+    assert_same_scores(results, estimator, X, y, sweep_splits(y, [30, 80], 5))
+
+
+@pytest.mark.parametrize("gap", [1e-4, 1e-7, 1e-10])
+def test_near_collinearity_is_not_taken_for_exact(gap):
+    X, _ = linear_table()
+    y = X[:, 1] + X[:, 3] / 10
+    X = np.column_stack([X[:, 0], X[:, 0] + gap * X[:, 1], X[:, 2]])
+    results = runner.split_sweep("linear", X, y, sizes=[0.8], repeats=5)
+    assert own(results)["r2"].min() > 0.95
+
+
+def test_columns_far_apart_in_scale():
+    X, y = linear_table(noise=0.05)
+    X *= [1e8, 1, 1, 1e-3]
+    assert own(runner.holdout("linear", X, y))["r2"].item() > 0.99
+    # Used as it is, LinearRegression drops the small columns, and so must the engine.
+    results = runner.holdout(LinearRegression(), X, y)
+    assert_same_scores(results, LinearRegression(), X, y, sweep_splits(y, [75], 1))
+
+
+def test_fewer_rows_than_columns():
+    X, y = linear_table(80, 20)
+    results = runner.split_sweep(LinearRegression(), X, y, sizes=[0.15], repeats=4)
+    assert_same_scores(results, LinearRegression(), X, y, sweep_splits(y, [15], 4))
+
+
+@pytest.mark.parametrize(("name", "estimator"), [("linear", EXACT), ("ridge", Ridge())])
+@pytest.mark.parametrize(
+    ("keys", "splitter"),
+    [
+        ({"folds": 4, "repeats": 2}, sk.RepeatedKFold(n_splits=4, n_repeats=2, random_state=0)),
+        ({"folds": "loo"}, sk.LeaveOneOut()),
+        ({"groups": np.arange(60) % 12}, sk.GroupKFold(shuffle=True, random_state=0)),
+        ({"time": np.arange(60), "folds": 2}, sk.TimeSeriesSplit(2)),
+    ],
+)
+def test_gaps_and_unseen_levels_stay_on_the_fast_path(name, estimator, keys, splitter, no_fallback):
+    X, y = mixed_table(60)
+    results = runner.cross_validation(name, X, y, **keys)
+    splits = list(splitter.split(X, y, keys.get("groups")))
+    assert_same_scores(results, preprocessed(estimator), X, y, splits, only=["mse", "mae"])
+
+
+def test_a_list_of_alphas(no_fallback):
+    X, y = mixed_table()
+    results = runner.validation_curve("ridge", X, y, param="alpha", values=[0.1, 50], repeats=1)
+    folds = sk.KFold(5, shuffle=True, random_state=0)
+    _, expected = sk.validation_curve(
+        preprocessed(Ridge()), X, y, param_name="ridge__alpha", param_range=[0.1, 50], cv=folds
+    )
+    np.testing.assert_allclose(own(results)["r2"], expected.ravel(), 1e-9)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_two_engines_agree_on_awkward_tables(seed):
+    random = np.random.default_rng(seed)
+    n, p = int(random.integers(40, 200)), int(random.integers(1, 7))
+    X, y = linear_table(n, p, seed)
+    table = pd.DataFrame((X + random.normal(0, 50, p)) * 10 ** random.uniform(-4, 4, p)).add_prefix(
+        "x"
+    )
+    table = table.mask(random.random(table.shape) < random.choice([0, 0.2]))
+    table["rare"] = np.where(np.arange(n) < 2, random.normal(size=n), random.choice([0, np.nan]))
+    table["kind"] = random.choice(list("abcdef"), n, p=[0.5, 0.3, 0.1, 0.05, 0.03, 0.02])
+    study = [runner.split_sweep, runner.learning_curve][seed % 2]
+    fast, plain = (
+        study(["linear", "ridge"], table, y + 1e4, sizes=[0.4, 0.6, 0.9], repeats=4, engine=engine)
+        for engine in ("auto", "sklearn")
+    )
+    assert fast.manifest["engines"]["linear"]["engine"] == "least_squares"
+    pd.testing.assert_frame_equal(fast.scores, plain.scores, rtol=1e-8, atol=1e-9)

@@ -1,0 +1,48 @@
+"""Estimators that misbehave on cue."""
+
+import os
+import signal
+import time
+import warnings
+
+import numpy as np
+from sklearn.linear_model import Ridge
+
+
+class Slow(Ridge):
+    """Logs the process of each fit to fits.log."""
+
+    def fit(self, X, y):
+        time.sleep(0.03)
+        with open(os.environ["FIT_LOG"], "a") as log:
+            log.write(f"{os.getpid()}\n")
+        return super().fit(X, y)
+
+
+class Moody(Ridge):
+    """Raises, warns or kills its process when it is given `alpha` rows, or always for alpha 0."""
+
+    def __init__(self, alpha=1.0, mood="raise"):
+        super().__init__(alpha)
+        self.mood = mood
+
+    def fit(self, X, y):
+        if self.alpha in (0, len(X)):
+            if self.mood == "die":
+                os.kill(os.getpid(), signal.SIGKILL)
+            if self.mood == "raise":
+                raise RuntimeError(f"cannot fit at {np.sum(y):.1f}")
+            warnings.warn(f"uneasy at {np.sum(y):.1f}", stacklevel=1)
+        return super().fit(X, y)
+
+
+class Spy(Ridge):
+    """Remembers the first column of every training set, and then wipes the rows that it got."""
+
+    seen = []
+
+    def fit(self, X, y):
+        Spy.seen.append(np.asarray(X)[:, 0].copy())
+        super().fit(X, y)
+        X[:] = 0
+        return self
