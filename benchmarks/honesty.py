@@ -94,6 +94,8 @@ def coverage(count):
     cells += product(["linear"], ["gaussian"], [100, 500], ["5 folds"], ["groups", "time"])
     for cell in cells:
         slow = cell[3].startswith("1") and (cell[0] == "tree" or cell[1] == "classes")
+        if slow and cell[1] == "t3":
+            continue
         trials = repeated(interval_trial, count // 3 if slow else count, *cell)
         truth, low, high = trials["at_size"].mean(), trials["ci_low"], trials["ci_high"]
         has_t = trials["t_half"].notna().any()
@@ -138,7 +140,7 @@ def alarms(count):
     """How often two tied models are said to differ."""
     studies = ["10×10 folds", "5 folds"]
     for cell in product(["linear", "tree"], ["gaussian", "classes"], [100, 500], studies):
-        trials = repeated(alarm_trial, count // 4 if cell[3] != "5 folds" else count, *cell)
+        trials = repeated(alarm_trial, count // 2 if cell[3] != "5 folds" else count, *cell)
         names = dict(zip(["model", "noise", "n", "study"], cell, strict=True))
         yield names | {"tables": len(trials), **trials.mean()}
 
@@ -191,7 +193,7 @@ def main():
     parts = {part.__name__: part for part in (coverage, alarms, rule, checks)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--tables", type=int, default=1200, help="in each quick cell")
+    parser.add_argument("--tables", type=int, default=600, help="in each quick cell")
     arguments = parser.parse_args()
     for name in arguments.parts:
         table = pd.DataFrame(parts[name](arguments.tables))

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+TRIES = 3
 OURS = (
     "from runner.data import DatasetConfig, load_dataset",
     "load_dataset(DatasetConfig(path=sys.argv[1], target='y'))",
@@ -66,7 +67,8 @@ def measure(rows: int = 1_000_000) -> list[dict[str, Any]]:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "table.csv"
             csv.write_csv(pa.table(make(rows)), path, csv.WriteOptions(quoting_style="none"))
-            ours, peer = probe(OURS, path), probe(PEER, path)
+            tries = [(probe(OURS, path), probe(PEER, path)) for _ in range(TRIES)]
+        ours, peer = map(min, zip(*tries, strict=True))
         results.append(
             {
                 "work": f"read {rows:,} × 20, {kind}",
@@ -77,7 +79,3 @@ def measure(rows: int = 1_000_000) -> list[dict[str, Any]]:
             }
         )
     return results
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(), indent=2, ensure_ascii=False))

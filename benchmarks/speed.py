@@ -130,7 +130,9 @@ def others(options):
         ("knn", "kNN, breast cancer", neighbors.KNeighborsClassifier(), cancer),
     ):
         yield sweep(work, name, table, 20, 3, make_pipeline(StandardScaler(), estimator))[0]
-    yield sweep("Tree, Boston", tree.DecisionTreeRegressor(random_state=0), boston, 20, 3)[0]
+    one_tree = tree.DecisionTreeRegressor(random_state=0)
+    yield sweep("Tree, Boston", one_tree, boston, 20, 3)[0]
+    yield sweep("Tree, Boston as a DataFrame", one_tree, tables.as_frame(boston), 20, 3)[0]
     yield sweep("Tree, breast cancer", tree.DecisionTreeClassifier(random_state=0), cancer, 20, 3)[
         0
     ]

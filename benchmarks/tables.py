@@ -9,6 +9,11 @@ from sklearn.datasets import load_breast_cancer, make_classification, make_fried
 BOSTON = files("runner.data") / "bundled" / "boston.csv"
 
 
+def as_frame(table):
+    X, y = table
+    return pd.DataFrame(X).add_prefix("x"), pd.Series(y)
+
+
 def boston():
     table = pd.read_csv(BOSTON)
     return table.drop(columns="MEDV").to_numpy(), table["MEDV"].to_numpy()

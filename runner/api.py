@@ -6,7 +6,7 @@ from typing import Any, TypedDict, Unpack
 
 from sklearn.exceptions import FitFailedWarning
 
-from runner.config.files import BUNDLED, read_file
+from runner.config.files import BUNDLED, find_files, read_file
 from runner.config.models import build_model, named_model, task_hint, tuned
 from runner.config.schema import ModelConfig
 from runner.data import Dataset, from_arrays, predictions_from_arrays
@@ -125,12 +125,14 @@ def _among(options: Mapping[str, Any], *keys: str) -> dict[str, Any]:
 
 
 def _study(experiment: str, options: Mapping[str, Any]) -> StudyConfig:
-    """The bundled preset gives the defaults, so that both interfaces share them."""
+    """The preset gives the defaults, so that both interfaces share them."""
     path = BUNDLED / "experiments" / f"{experiment}.yaml"
     if not path.exists():
-        presets = [each.stem for each in path.parent.glob("*.yaml")]
-        raise InputError(f'There is no experiment "{experiment}". {suggest(experiment, presets)}')
-    preset = read_file(path)["study"]
+        presets = find_files()["experiment"]
+        if experiment not in presets:
+            raise InputError(f'There is no preset "{experiment}". {suggest(experiment, presets)}')
+        path = presets[experiment]
+    preset = {"kind": StudyConfig.kind} | read_file(path).get("study", {})
     own = STUDY_KEYS[preset["kind"]]
     usable = [key for key in Options.__annotations__ if key in own or not hasattr(StudyConfig, key)]
     for key in options.keys() - usable:
@@ -162,6 +164,8 @@ def _conduct(
     shown += [f"{key}={value!r}" for key, value in keys.items()]
     shown += [f"{key}=…" for key in _among(options, *DATA_KEYS, "tune")]
     command = f"runner.{name}({', '.join(shown)})"
+    for key in options.get("limits", {}).keys() - vars(Limits()):
+        raise InputError(f'limits: there is no "{key}". {suggest(key, vars(Limits()))}')
     limits = Limits(**options.get("limits", {}))
     experiment = set_up(
         Request(name, command, data, tuple(models), study, limits=limits, **settings)

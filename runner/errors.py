@@ -13,7 +13,9 @@ class InputError(ValueError):
 def suggest(name: object, choices: Iterable[object]) -> str:
     """A sentence that names the choice nearest to `name`, or lists the choices."""
     by_folded = {str(choice).casefold(): str(choice) for choice in choices}
-    if nearest := get_close_matches(str(name).casefold(), by_folded, n=1):
+    folded = str(name).casefold()
+    swapped = [choice for choice in by_folded if sorted(choice) == sorted(folded)]
+    if nearest := swapped or get_close_matches(folded, by_folded, n=1):
         return f'Did you mean "{by_folded[nearest[0]]}"?'
     names = list(by_folded.values())
     more = ", …" if len(names) > LISTED_CHOICES else "."

@@ -101,7 +101,7 @@ def validation_curve(data: Dataset, models: Models, options: StudyConfig, seed: 
 
 @study()
 def score_predictions(data: Dataset, models: Models, options: StudyConfig, seed: int) -> Study:
-    everything = (np.arange(data.n_rows), data.n_rows, 0)
+    everything = (np.arange(data.n_rows), 0, data.n_rows, 0)
     plan = Plan((Point(None, 1),), lambda: [iter([everything])], "all rows", shuffled=False)
     return Study(None, plan, models, diagnostics=True)
 

@@ -4,6 +4,8 @@ import os
 import signal
 import time
 import warnings
+from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 from sklearn.linear_model import Ridge
@@ -14,7 +16,7 @@ class Slow(Ridge):
 
     def fit(self, X, y):
         time.sleep(0.03)
-        with open(os.environ["FIT_LOG"], "a") as log:
+        with Path(os.environ["FIT_LOG"]).open("a") as log:
             log.write(f"{os.getpid()}\n")
         return super().fit(X, y)
 
@@ -39,7 +41,7 @@ class Moody(Ridge):
 class Spy(Ridge):
     """Remembers the first column of every training set, and then wipes the rows that it got."""
 
-    seen = []
+    seen: ClassVar = []
 
     def fit(self, X, y):
         Spy.seen.append(np.asarray(X)[:, 0].copy())

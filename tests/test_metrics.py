@@ -62,7 +62,7 @@ def test_every_metric_equals_an_independent_one(name, layout):
         rows = Rows.of(truth, subsets)
         if layout == "resampled":
             weights = np.array([np.bincount(subset, minlength=n) for subset in subsets], float)
-            rows = Rows(truth, weights, weights.sum(axis=1))
+            rows = Rows(truth, weights)
         batch = slice(len(subsets))
         predictions = Predictions(truth, predicted[batch], chances[batch], chances[batch])
         expected = [

@@ -53,7 +53,7 @@ def test_every_plan_keeps_the_two_sides_apart(name, shuffle, kind):
         rows = random_structure(seed, kind)
         plan = PLANS[name](rows, shuffle)
         splits = list(plan)
-        assert [split[3:] for split in splits] == list(map(tuple, schedule(plan.points).T))
+        assert [split[4:] for split in splits] == list(map(tuple, schedule(plan.points).T))
         assert_same(plan, [(split.train, split.test) for split in splits])
         inner = inner_splits(rows, splits[-1], 0)
         assert all(set(fold.order) <= set(splits[-1].train) for fold in inner)

@@ -1,5 +1,7 @@
 """Published figures, and cases that users of other tools have met."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,7 +44,7 @@ def test_the_main_job(cli):
     X, y = boston()
     results = done.results
     assert len(results.scores) == 2 * 1000 * 2
-    results.scores.query("repeat < 8", inplace=True)
+    results = SimpleNamespace(scores=results.scores.query("repeat < 8"))
     splits = sweep_splits(y, range(50, 100, 5), 8)
     assert_same_scores(results, make_pipeline(columns, LinearRegression()), X, y, splits)
 
@@ -135,7 +137,8 @@ def test_the_r2_curve_does_not_fall_toward_small_test_sets():
 
 def test_a_table_sorted_by_class_gives_a_sound_learning_curve():
     curve = estimate(
-        runner.learning_curve("linear", *load_iris(return_X_y=True), repeats=10), "accuracy"
+        runner.learning_curve("linear", *load_iris(return_X_y=True), task="classification"),
+        "accuracy",
     )
     assert 0.75 < curve["estimate"].iloc[0] < curve["estimate"].iloc[-1]
 

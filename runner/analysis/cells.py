@@ -64,7 +64,7 @@ class Cell:
     def replicates(self) -> np.ndarray:
         """The test scores whose spread gives the standard error: of splits, or of resamples."""
         if self.tested and self.tested.n_units >= FEWEST_UNITS:
-            return self.tested.bootstrap(self.layout.scored, self.seed)
+            return self.tested.replicates(self.layout.scored, self.seed)
         return self.scores[:0, TEST] if self.tested else self.scores[:, TEST]
 
     @property
@@ -75,7 +75,7 @@ class Cell:
         """For each column of replicates, with its degrees of freedom."""
         count, _, sd = moments(replicates)
         if self.tested:
-            return sd * self.row_factor, np.full(count.shape, self.tested.n_units - 1)
+            return sd * self.row_factor, np.minimum(count, self.tested.n_units) - 1
         return intervals.corrected_error(sd, count, self.test_ratio), count - 1
 
     @cached_property
@@ -191,7 +191,7 @@ class Cells:
         if False in by_rows:
             methods.append("the corrected t over splits, widened for safety")
         if True in by_rows:
-            methods.append("Wilson's or a bootstrap over the test rows")
+            methods.append("Wilson's, or by resampling the test rows")
         text = f"95% intervals: {'; '.join(methods)}." if methods else ""
         if any(len(cell.replicates) < 2 for cell in self.cells.values()):
             text += (

@@ -58,6 +58,7 @@ def _compare(a: Cell, b: Cell) -> Comparison:
             if metric.by_row and a.tested.independent and len(a.replicates):
                 by_row = (metric.by_row(a.tested.sample) - metric.by_row(b.tested.sample))[0]
                 error[column] = a.row_factor * by_row.std(ddof=1) / np.sqrt(len(by_row))
+                degrees[column] = len(by_row) - 1
                 if metric.trials and len(a.splits) == 1:
                     exact_p[column] = _mcnemar(int((by_row > 0).sum()), int((by_row < 0).sum()))
     else:

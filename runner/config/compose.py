@@ -103,6 +103,8 @@ class Composer:
             return f"{'+' * (key == 'experiment')}{key}={listing}"
         if prefix == "~" or key.startswith("hydra") or key in self.groups:
             return f"{prefix}{key}{'=' * bool(value)}{value}"
+        if len(self._choices(f"{key}={value}")) > 1:
+            raise InputError(f"{key}={value}: add -m to run each in turn, or write a [list].")
         return f"++{key}={value}"
 
     def check_exists(self, group: str, name: str) -> None:
@@ -173,6 +175,9 @@ def _node(group: str, name: str, path: Path) -> tuple[dict[str, Any], str | None
 
 def _with_defaults(content: dict[str, Any]) -> dict[str, Any]:
     """`model: ridge` and `dataset: iris` choose files, as they do on the command line."""
+    for key in ("dataset", "models", "study"):
+        if not isinstance(content.get(key, {}), (dict, str) if key == "dataset" else dict):
+            raise InputError(f"{key}: {content[key]!r} is no group of keys, as {key}.KEY would be.")
     for group in ("dataset", "model"):
         if isinstance(content.get(group), str | list):
             defaults = content.setdefault("defaults", [])

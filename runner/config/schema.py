@@ -14,7 +14,7 @@ from omegaconf.errors import OmegaConfBaseException
 from runner.config.literals import escaped
 from runner.data import DatasetConfig
 from runner.errors import InputError, suggest
-from runner.evaluate import Limits
+from runner.evaluate import Limits, check_execution
 from runner.studies import StudyConfig
 
 PLOT_FORMATS = ("png", "svg", "pdf")
@@ -70,6 +70,7 @@ def validate(settings: dict[str, Any]) -> Config:
             raise InputError(f'plot_formats: there is no "{extension}". {hint}')
     if Path(config.name).name != config.name or config.name in ("", ".."):
         raise InputError(f'name: "{config.name}" cannot name a folder. Use a plain word.')
+    check_execution(config.n_jobs, config.backend, config.scheduler)
     return config
 
 

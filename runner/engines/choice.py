@@ -1,11 +1,11 @@
 """Which engine runs an untuned model."""
 
-from runner.engines import constant, forest, generic, least_squares, saved
+from runner.engines import constant, forest, generic, least_squares, neighbours, saved
 from runner.engines.engine import Engine, Workspace
 from runner.models import Model
 
 # In order of preference. The generic engine takes whatever they all decline.
-ENGINES = (saved.ENGINE, constant.ENGINE, least_squares.ENGINE, forest.ENGINE)
+ENGINES = (saved.ENGINE, constant.ENGINE, least_squares.ENGINE, forest.ENGINE, neighbours.ENGINE)
 
 
 def first_able(model: Model, workspace: Workspace) -> tuple[Engine, str]:

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from runner.data import Dataset
-from runner.metrics import Metric, Predictions, Rows, Truth
-from runner.models import Model, prepare
+from runner.metrics import AllBut, Metric, Predictions, Rows, Truth
+from runner.models import Model, from_sklearn, prepare
 from runner.splits import Split
 
 T = TypeVar("T")
@@ -56,6 +56,11 @@ class Workspace:
         dense = isinstance(table, np.ndarray) and table.ndim == 2 and table.dtype.kind in "fiub"
         return table if dense and np.isfinite(table).all() else None
 
+    def dense_matrix(self, model: Model) -> np.ndarray | None:
+        """What this model's rows are made from, unless that is beyond the faster engines."""
+        matrix = self.data.matrix if model.preprocess else self.plain_matrix
+        return matrix if isinstance(matrix, np.ndarray) else None
+
     def split_seed(self, split: Split) -> int:
         return int(
             np.random.SeedSequence([self.seed, split.repeat, split.fold]).generate_state(1)[0]
@@ -74,7 +79,7 @@ class Batch:
     def train(self) -> Rows:
         n_rows = self.workspace.data.n_rows
         if len(self.splits) > 1 and all(s.n_train + s.n_test == n_rows for s in self.splits):
-            return self.test.others()
+            return AllBut(self.test)
         return Rows.of(self.workspace.truth, [split.train for split in self.splits])
 
     @cached_property
@@ -112,6 +117,11 @@ class Engine:
     # Models with equal keys share work, and are fitted in one call.
     family: Callable[[Model], Hashable] = id
     batched: bool = False  # takes many splits at once
+
+
+def is_stock_class(estimator: Any, *names: str) -> bool:
+    """By name, so that scikit-learn's slower modules need not be imported to ask."""
+    return type(estimator).__name__ in names and from_sklearn(estimator)
 
 
 def other_params(model: Model, estimator: Any, *varied: str) -> Hashable:

@@ -5,15 +5,13 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from runner.engines import generic
-from runner.engines.engine import Batch, Engine, Fitted, Workspace, other_params
+from runner.engines.engine import Batch, Engine, Fitted, Workspace, is_stock_class, other_params
 from runner.engines.outputs import in_table_order
 from runner.metrics import Predictions
 from runner.models import Model
 
-FORESTS = {"RandomForestRegressor", "RandomForestClassifier"}
 SUPPORTED = {
     "n_estimators",
     "max_depth",
@@ -27,8 +25,8 @@ LARGEST_VALUE = float(np.finfo(np.float32).max)
 
 
 def decline(model: Model, workspace: Workspace) -> str | None:
-    forest, data = model.estimator, workspace.data
-    if type(forest).__name__ not in FORESTS or not type(forest).__module__.startswith("sklearn."):
+    forest = model.estimator
+    if not is_stock_class(forest, "RandomForestRegressor", "RandomForestClassifier"):
         return ""
     if forest.random_state is not None:
         return "random_state is pinned"
@@ -36,8 +34,8 @@ def decline(model: Model, workspace: Workspace) -> str | None:
     for name, value in forest.get_params().items():
         if name not in SUPPORTED and repr(value) != repr(defaults[name]):
             return f"{name} is not supported"
-    matrix = data.matrix if model.preprocess else workspace.plain_matrix
-    if matrix is None or sparse.issparse(matrix):
+    matrix = workspace.dense_matrix(model)
+    if matrix is None:
         return "X is not dense and finite"
     if np.nanmax(matrix) > LARGEST_VALUE or np.nanmin(matrix) < -LARGEST_VALUE:
         return "X overflows float32"

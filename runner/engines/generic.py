@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from runner.data import take_rows
 from runner.engines.engine import Batch, Engine, Fitted, Workspace, other_params
 from runner.engines.outputs import predict
-from runner.models import Model, nested_estimators
+from runner.models import Model, from_sklearn, nested_estimators
 from runner.splits import Split, Structure, inner_splits
 
 # Growing these further with `warm_start` gives exactly the model that a fresh fit would.
@@ -75,7 +75,7 @@ def family(model: Model) -> Hashable:
 
 def _grown_by(model: Model) -> str | None:
     estimator = model.estimator
-    if not type(estimator).__module__.startswith("sklearn."):
+    if not from_sklearn(estimator):
         return None
     counter = GROWN_BY.get(type(estimator).__name__)
     stops_early = getattr(estimator, "n_iter_no_change", None) is not None
@@ -101,7 +101,7 @@ def _govern_inner_splits(estimator: Any, workspace: Workspace, split: Split) -> 
         return
     rows = Structure.of(workspace.data).subset(split.train)
     folds = getattr(estimator.cv, "n_splits", estimator.cv)
-    own = Split(np.arange(rows.n), 0, rows.n)
+    own = Split(np.arange(rows.n), 0, 0, rows.n)
     inner = inner_splits(rows, own, workspace.seed, folds if isinstance(folds, int) else None)
     estimator.set_params(cv=[(fold.train, fold.test) for fold in inner])
 
@@ -111,7 +111,7 @@ def _is_stock(model: Model, workspace: Workspace) -> bool:
 
     def check() -> bool:
         return all(
-            type(part).__module__.startswith("sklearn.")
+            from_sklearn(part)
             and type(part).__name__ not in READ_COLUMN_NAMES
             and not hasattr(part, "_sklearn_output_config")
             and _columns_by_position(part)

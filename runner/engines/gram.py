@@ -101,35 +101,40 @@ def training_moments(
     design: Design, splits: Sequence[Split], how: np.ndarray, step: int
 ) -> Iterator[tuple[list[int], Moments]]:
     """Moments in stacks of `step` splits, with their positions. `how` scales the numbers."""
+    segments = [_segment(split, len(design.matrix)) for split in splits]
     # Splits of one order come together, fewest rows to sum first, so that each extends the last.
     first_use: dict[int, int] = {}
     keys = [
-        (first_use.setdefault(id(split.order), index), *_segment(split, len(design.matrix)))
-        for index, split in enumerate(splits)
+        (first_use.setdefault(id(split.order), index), start, stop)
+        for index, (split, (start, stop, _)) in enumerate(zip(splits, segments, strict=True))
     ]
     queue = sorted(range(len(splits)), key=keys.__getitem__)
     previous, running = (-1, 0, 0), design.total
-    for start in range(0, len(queue), step):
-        members = queue[start : start + step]
-        grams = np.empty((len(members), *design.total.shape))
-        for slot, member in enumerate(members):
-            key, order = keys[member], splits[member].order
-            if key[:2] == previous[:2]:
-                running = running + design.gram(order[previous[2] : key[2]])
-            else:
-                running = design.gram(order[key[1] : key[2]])
-            previous, grams[slot] = key, running
-        of_test = np.array([keys[member][1] == 0 for member in members])
+    for first in range(0, len(queue), step):
+        members = queue[first : first + step]
+        if all(keys[member][2] - keys[member][1] == 1 for member in members):
+            rows = design.matrix[[splits[member].order[keys[member][1]] for member in members]]
+            grams = np.einsum("si,sj->sij", rows, rows)
+        else:
+            grams = np.empty((len(members), *design.total.shape))
+            for slot, member in enumerate(members):
+                key, order = keys[member], splits[member].order
+                if key[:2] == previous[:2]:
+                    running = running + design.gram(order[previous[2] : key[2]])
+                else:
+                    running = design.gram(order[key[1] : key[2]])
+                previous, grams[slot] = key, running
+        of_test = np.array([segments[member][2] for member in members])
         np.subtract(design.total, grams, out=grams, where=of_test[:, None, None])
         sums = np.where(of_test[:, None], design.total.diagonal(), grams.diagonal(0, 1, 2))
         yield members, _moments(design, [splits[member] for member in members], grams, sums, how)
 
 
-def _segment(split: Split, n_rows: int) -> tuple[int, int]:
-    """The part of its order to sum: the training rows or, if fewer, the test rows to subtract."""
-    if split.n_test <= split.n_train == n_rows - split.n_test:
-        return 0, split.n_test
-    return split.n_test, split.n_test + split.n_train
+def _segment(split: Split, n_rows: int) -> tuple[int, int, bool]:
+    """The part of its order to sum, and whether that is the test rows, to subtract from all."""
+    if split.start or split.n_test <= split.n_train == n_rows - split.n_test:
+        return split.start, split.start + split.n_test, True
+    return split.n_test, split.n_test + split.n_train, False
 
 
 def _moments(

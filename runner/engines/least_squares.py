@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
@@ -14,11 +13,11 @@ from runner.engines import generic
 from runner.engines.engine import Batch, Engine, Fitted, Workspace
 from runner.engines.gram import Design, training_moments
 from runner.engines.solve import solve
-from runner.metrics import Predictions
+from runner.metrics import LinearPredictions, Predictions
 from runner.models import MAX_LEVELS, Model, encoded_width, scalings
 
 MAX_COLUMNS = 2000
-GRAM_CELLS = 2**19  # Gram matrices are made and solved in stacks of about this size
+GRAM_CELLS = 2**16  # Gram matrices are made and solved in stacks of about this size
 SCALERS = {repr(StandardScaler()): "standardise", repr(MinMaxScaler()): "min-max"}
 
 
@@ -33,8 +32,8 @@ def decline(model: Model, workspace: Workspace) -> str | None:
         return "it needs an intercept, free signs and a single alpha"
     if getattr(last, "solver", "auto") not in ("auto", "cholesky", "svd"):
         return f"the solver {last.solver} is approximate"
-    matrix = data.matrix if model.preprocess else workspace.plain_matrix
-    if matrix is None or sparse.issparse(matrix):
+    matrix = workspace.dense_matrix(model)
+    if matrix is None:
         return "X is not dense and finite"
     if matrix.dtype.kind == "f" and matrix.dtype != np.float64:
         return f"scikit-learn fits {matrix.dtype} at that precision"
@@ -59,11 +58,12 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
             alpha, tol = (float(last.alpha), 0.0) if type(last) is Ridge else (0.0, last.tol)
             weights[index, members] = moments.weights(solve(moments, alpha, tol))
     for model, of_model in zip(models, weights, strict=True):
-        values = of_model @ design.matrix.T
-        for unsolved in np.flatnonzero(np.isnan(of_model).any(axis=1)).tolist():
-            alone = Batch(workspace, [batch.splits[unsolved]])
-            values[unsolved] = next(generic.fit([model], alone)).predictions.values[0]
-        yield Fitted(Predictions(workspace.truth, values))
+        predictions = LinearPredictions(workspace.truth, of_model, design.matrix, design.total)
+        unsolved = np.flatnonzero(np.isnan(of_model).any(axis=1)).tolist()
+        for member in unsolved:
+            alone = Batch(workspace, [batch.splits[member]])
+            predictions.values[member] = next(generic.fit([model], alone)).predictions.values[0]
+        yield Fitted(Predictions(workspace.truth, predictions.values) if unsolved else predictions)
 
 
 def family(model: Model) -> Hashable:
@@ -85,7 +85,7 @@ def _features(model: Model, workspace: Workspace) -> Sequence[Feature]:
 
 def _set_up(model: Model, workspace: Workspace) -> tuple[Design, np.ndarray]:
     features, data = _features(model, workspace), workspace.data
-    matrix: Any = data.matrix if model.preprocess else workspace.plain_matrix
+    matrix: Any = workspace.dense_matrix(model)
     design = workspace.once(("gram", model.preprocess), lambda: Design.of(matrix, features, data.y))
     return design, scalings(features, model.preprocess and model.scale)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from runner.engines.engine import Workspace
+from runner.engines.engine import Workspace, is_stock_class
 from runner.metrics import Predictions
 from runner.splits import Split
 
@@ -45,7 +45,7 @@ def predict(
             decision = np.column_stack([-decision, decision])[:, : len(seen)]
         if decision.shape[1] == len(seen):  # one-against-one decisions rank no class
             scores = _for_all_classes(decision, seen, truth.classes, -np.inf)
-    if probabilities is not None and type(estimator).__name__ in PREDICT_FROM_PROBABILITIES:
+    if probabilities is not None and is_stock_class(estimator, *PREDICT_FROM_PROBABILITIES):
         values = probabilities.argmax(axis=1)
     else:
         values = _positions(ask("predict").ravel(), truth.classes)

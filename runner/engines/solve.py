@@ -7,6 +7,7 @@ from runner.engines.gram import Moments
 
 # A Gram matrix squares the condition number; past this, too few digits would be left.
 MAX_CONDITION = 1e7
+FEW_INPUTS = 24
 NULL_EIGENVALUE = 1e-13
 # Singular values must be this far from LinearRegression's cut-off, on either side.
 MARGIN = 3
@@ -36,7 +37,10 @@ def solve(moments: Moments, alpha: float, tol: float) -> np.ndarray:
     assured = np.where(varies, penalty * unit**2, 1.0).min(axis=1) > floors
 
     slopes = np.full(targets.shape, np.nan)
-    for member in np.flatnonzero(moments.sound).tolist():
+    # Small systems cost less to solve than to loop over.
+    at_once = assured & moments.sound & (len(diagonal) <= FEW_INPUTS)
+    slopes[at_once] = np.linalg.solve(systems[at_once], targets[at_once, :, None])[..., 0]
+    for member in np.flatnonzero(moments.sound & ~at_once).tolist():
         factor, solution, failed = lapack.dposv(systems[member].T, targets[member])
         # With a norm of 1 given, dpocon estimates 1 / |inverse|: about the smallest eigenvalue.
         if not failed and (assured[member] or lapack.dpocon(factor, 1.0)[0] > floors[member]):

@@ -4,7 +4,7 @@ from runner.evaluate.job import Job, Limits, make_job
 from runner.evaluate.layout import Layout
 from runner.evaluate.ledger import TEST, TRAIN, Ledger
 from runner.evaluate.loop import evaluate
-from runner.evaluate.pools import Pool, become_worker, open_pool
+from runner.evaluate.pools import Pool, become_worker, check_execution, open_pool
 from runner.evaluate.task import Scored
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "Pool",
     "Scored",
     "become_worker",
+    "check_execution",
     "evaluate",
     "make_job",
     "open_pool",

@@ -66,9 +66,13 @@ class Lane:
 
 def make_lanes(job: Job) -> list[Lane]:
     """One lane for the engines that take splits in batches, and one for the others."""
+    # Stratified splits are slow to draw, so there the baseline does not get a pass of its own.
+    together = job.layout.task == "classification"
     families = defaultdict(list)
     for position, (model, engine) in enumerate(zip(job.models, job.engines, strict=True)):
-        families[engine.batched, engine.name, engine.family(model)].append(position)
+        families[engine.batched and not together, engine.name, engine.family(model)].append(
+            position
+        )
     lanes = [
         Lane([tuple(members) for key, members in families.items() if key[0] == batched], step)
         for batched, step in ((True, _batch_size(job)), (False, 1))
@@ -83,4 +87,6 @@ def _batch_size(job: Job) -> int:
     repeat = len(layout.points)
     if repeat * cells > MAX_CELLS:
         return max(MAX_CELLS // cells, 1)
+    if layout.leaves_one_out(0) and layout.task == "regression":  # which touches few of the cells
+        return 2 * MAX_CELLS // cells
     return max(BATCH_CELLS // (repeat * cells), 1) * repeat

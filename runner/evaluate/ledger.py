@@ -75,7 +75,7 @@ class Ledger:
         return {name: column[here] for name, column in joined.items()} if here.any() else {}
 
     def _note(self, problems: dict[tuple[str, str], Problem], scored: Scored, message: str) -> None:
-        key = self.layout.models[scored.model][0], re.sub(r"[\d.]+(e[-+]?\d+)?", "#", message)
+        key = self.layout.models[scored.model][0], re.sub(r"-?[\d.]+(e[-+]?\d+)?", "#", message)
         problem = problems.setdefault(key, Problem(message, scored.first))
         problem.count += len(scored.sizes)
         problem.first, problem.message = min(

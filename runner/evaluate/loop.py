@@ -10,12 +10,13 @@ from runner.evaluate.ledger import Ledger
 from runner.evaluate.pools import Pool
 from runner.evaluate.progress import Progress
 from runner.evaluate.task import Scored, Task, failure, run_task
-from runner.models import BASELINE, Saved, nested_estimators
+from runner.models import BASELINE, from_sklearn, nested_estimators
 from runner.splits import Plan
 
 WORKER_START_SECONDS = 2.5
 # On a table this large one fit can be long, so trying one here first would idle the other cores.
 LARGE_ROWS = 20_000
+LARGE_WORK = 1_000_000  # fits × rows that are sure to outlast the start of the workers
 KILLED = "the worker process died on this split each time (a crash, or too little memory)"
 
 Save = Callable[[list[Scored]], None]
@@ -49,6 +50,7 @@ class _Pass:
             if (task := next(tasks, None)) is None:
                 return
             self._accept(task, *run_task(self.job, task))
+        self.job.workspace.cache.clear()  # the workers fill their own
         while lost := self._dispatch(tasks):
             for task in lost:
                 self._retry(task)
@@ -66,18 +68,14 @@ class _Pass:
             return (
                 reliable and self.fits_left * lane.pace * (1 - 1 / sharing) > WORKER_START_SECONDS
             )
-        if self.job.engines[lane.models[0]].batched:
-            return False
-        large = self.job.layout.n_rows >= LARGE_ROWS and self.fits_left > 1
-        return large or any(map(self._could_crash, lane.models))
+        fitted = [model for model in lane.models if not self.job.engines[model].batched]
+        fits, rows = len(fitted) * len(self.ledger.point), self.job.layout.n_rows
+        large = fits > 1 and (rows >= LARGE_ROWS or min(fits, self.fits_left) * rows >= LARGE_WORK)
+        return large or any(map(self._could_crash, fitted))
 
     def _could_crash(self, model: int) -> bool:
         """Code from outside scikit-learn runs in workers, where a crash costs only its split."""
-        estimator = self.job.models[model].estimator
-        return not isinstance(estimator, Saved) and any(
-            not type(part).__module__.startswith("sklearn.")
-            for part in nested_estimators(estimator)
-        )
+        return not all(map(from_sklearn, nested_estimators(self.job.models[model].estimator)))
 
     def _dispatch(self, tasks: Iterable[Task]) -> list[Task]:
         """Run tasks on the workers until one of these dies; return those then unfinished."""

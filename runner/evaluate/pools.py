@@ -64,16 +64,20 @@ class Pool:
         return parallel_config(self._backends[job.token])
 
 
-@contextmanager
-def open_pool(
-    n_jobs: int = -1, backend: str = "loky", scheduler: str | None = None
-) -> Iterator[Pool]:
+def check_execution(n_jobs: int, backend: str, scheduler: str | None) -> None:
     if backend not in BACKENDS:
         raise InputError(f'backend: there is no "{backend}". {suggest(backend, BACKENDS)}')
     if scheduler and backend != "dask":
         raise InputError("scheduler: only Dask has one. Add backend=dask.")
     if n_jobs == 0:
         raise InputError("n_jobs: 0 would run nothing. Use 1 or more, or -1 for all cores.")
+
+
+@contextmanager
+def open_pool(
+    n_jobs: int = -1, backend: str = "loky", scheduler: str | None = None
+) -> Iterator[Pool]:
+    check_execution(n_jobs, backend, scheduler)
     with parallel_config("loky"):
         workers = effective_n_jobs(n_jobs)
     if backend == "loky":

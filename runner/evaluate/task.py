@@ -3,7 +3,7 @@
 import sys
 import time
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from runner.engines import Batch, Fitted
 from runner.errors import one_line
 from runner.evaluate.job import Job
 from runner.evaluate.layout import Layout
-from runner.metrics import Predictions, Sample, score
+from runner.metrics import Predictions, Sample, entries, score
 from runner.splits import Split
 
 Family = tuple[int, ...]  # positions of models that one call of an engine fits
@@ -110,26 +110,21 @@ def _kept(
     layout: Layout, splits: Sequence[Split], predictions: Predictions, first: int
 ) -> dict[str, np.ndarray]:
     """The first repeat's predictions, where the report shows them or an estimate needs them."""
-    pieces = list(_rows_to_keep(layout, splits))
-    if not pieces:
+    points = range(len(layout.points))
+    keeps = [
+        layout.judged_by_rows(point) or (layout.diagnostics and point == 0) for point in points
+    ]
+    members = [m for m, split in enumerate(splits) if split.repeat == 0 and keeps[split.point]]
+    if not members:
         return {}
-    members, is_test, rows = zip(*pieces, strict=True)
+    rows, is_test = [splits[member].test for member in members], [True] * len(members)
+    if layout.diagnostics and layout.points[0].folds == 1 and splits[0].point == 0:
+        members, rows, is_test = [*members, 0], [*rows, splits[0].train], [*is_test, False]
     counts = [len(piece) for piece in rows]
     member, row = np.repeat(members, counts), np.concatenate(rows)
     kept = {"split": first + member, "row": row, "is_test": np.repeat(is_test, counts)}
-    for name in ("values", "scores", "probabilities"):
+    kept["values"] = predictions.at(member, row)
+    for name in ("scores", "probabilities"):
         if (array := getattr(predictions, name)) is not None:
-            kept[name] = array[member, np.minimum(row, array.shape[1] - 1)]
+            kept[name] = entries(array, member, row)
     return kept
-
-
-def _rows_to_keep(
-    layout: Layout, splits: Sequence[Split]
-) -> Iterator[tuple[int, bool, np.ndarray]]:
-    by_rows = [layout.judged_by_rows(point) for point in range(len(layout.points))]
-    for member, split in enumerate(splits):
-        shown = layout.diagnostics and split.point == 0
-        if split.repeat == 0 and (shown or by_rows[split.point]):
-            yield member, True, split.test
-            if shown and layout.points[0].folds == 1:
-                yield member, False, split.train

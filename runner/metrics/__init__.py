@@ -3,10 +3,13 @@
 from runner.metrics import classification, ranking, regression  # imported to register their metrics
 from runner.metrics.choice import choose_metrics, supporting_metrics
 from runner.metrics.metric import METRICS, Metric, metric, score
-from runner.metrics.sample import Predictions, Rows, Sample, Truth
+from runner.metrics.predictions import LinearPredictions, Predictions, Truth, entries
+from runner.metrics.sample import AllBut, Rows, Sample
 
 __all__ = [
     "METRICS",
+    "AllBut",
+    "LinearPredictions",
     "Metric",
     "Predictions",
     "Rows",
@@ -14,6 +17,7 @@ __all__ = [
     "Truth",
     "choose_metrics",
     "classification",
+    "entries",
     "metric",
     "ranking",
     "regression",

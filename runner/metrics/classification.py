@@ -66,7 +66,7 @@ def balanced_accuracy(sample: Sample) -> np.ndarray:
     undefined_when="the truth or the predictions hold one class",
 )
 def mcc(sample: Sample) -> np.ndarray:
-    n, calls, support = sample.rows.count * 1.0, sample.calls, sample.rows.support
+    n, calls, support = sample.rows.count, sample.calls, sample.rows.support
     covariance = sample.hits.sum(axis=1) * n - np.vecdot(calls, support)
     variances = (n**2 - np.vecdot(calls, calls)) * (n**2 - np.vecdot(support, support))
     return covariance / np.sqrt(variances)

@@ -15,7 +15,8 @@ from sklearn.utils import Tags
 from runner.data import Dataset
 from runner.errors import InputError, one_line
 from runner.metrics.metric import Metric
-from runner.metrics.sample import Predictions, Sample, Truth
+from runner.metrics.predictions import Predictions, Truth, entries
+from runner.metrics.sample import Sample
 
 PROBE_ROWS = 1000
 
@@ -55,8 +56,7 @@ class Replay(BaseEstimator):
     def _at(self, values: np.ndarray | None, rows: np.ndarray) -> np.ndarray:
         if values is None:
             raise ValueError("the model gives no scores or probabilities")
-        of_split = values[min(self.split, len(values) - 1)]
-        return of_split[np.minimum(rows, len(of_split) - 1)]
+        return entries(values, np.array(self.split), rows)
 
 
 @dataclass(frozen=True)

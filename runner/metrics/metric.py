@@ -58,10 +58,11 @@ def metric(task: Task, **traits: Any) -> Callable[[Compute], Compute]:
 
 def score(metrics: Sequence[Metric], sample: Sample) -> np.ndarray:
     """An array of (splits, metrics). A metric is NaN if the model lacks what it needs."""
-    values = np.full((len(sample.rows.weights), len(metrics)), np.nan)
+    values = np.full((len(sample.rows.count), len(metrics)), np.nan)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         for column, each in enumerate(metrics):
-            if each.compute and getattr(sample.predictions, each.needs) is not None:
+            given = each.needs == "values" or getattr(sample.predictions, each.needs) is not None
+            if each.compute and given:
                 values[:, column] = each.compute(sample)
     values[np.isinf(values)] = np.nan
     return values

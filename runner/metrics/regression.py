@@ -10,17 +10,17 @@ CONSTANT = "the truth is constant, or a single row"
 
 @metric("regression", default=True, title="MSE", by_row=lambda s: s.squared_error)
 def mse(sample: Sample) -> np.ndarray:
-    return sample.mean_squared_error
+    return sample.mean_errors[1]
 
 
 @metric("regression", default=True, title="RMSE", pooled_from="mse", pooled_as="root")
 def rmse(sample: Sample) -> np.ndarray:
-    return np.sqrt(sample.mean_squared_error)
+    return np.sqrt(mse(sample))
 
 
 @metric("regression", default=True, title="MAE", by_row=lambda s: s.absolute_error)
 def mae(sample: Sample) -> np.ndarray:
-    return sample.mean_absolute_error
+    return sample.mean_errors[0]
 
 
 @metric(
@@ -47,7 +47,7 @@ def r2(sample: Sample) -> np.ndarray:
     pooled_as="relative",
 )
 def rae(sample: Sample) -> np.ndarray:
-    return sample.mean_absolute_error / sample.rows.spread[0]
+    return mae(sample) / sample.rows.spread[0]
 
 
 @metric(
@@ -59,7 +59,7 @@ def rae(sample: Sample) -> np.ndarray:
     pooled_as="relative",
 )
 def rse(sample: Sample) -> np.ndarray:
-    return sample.mean_squared_error / sample.rows.spread[1]
+    return mse(sample) / sample.rows.spread[1]
 
 
 @metric("regression", title="MAPE", undefined_when="a true value is zero")

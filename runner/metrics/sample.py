@@ -1,106 +1,66 @@
 """What a metric is computed from. The first axis of every array runs over a batch of splits."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from runner.data import Dataset
+from runner.metrics.predictions import Predictions, Truth, entries
 
 # Above this share of the table, weighting all rows is quicker than picking some out.
 DENSE_SHARE = 1 / 8
+# A difference of sums that is this small beside them has lost too many digits.
+CANCELLED = 1e-3
 
 
-@dataclass(frozen=True, eq=False)
-class Truth:
-    y: np.ndarray
-    classes: np.ndarray = field(default_factory=lambda: np.empty(0))
-    positive: int | None = None
-
-    @classmethod
-    def of(cls, data: Dataset) -> "Truth":
-        return cls(data.y, data.classes, data.positive)
-
-    @cached_property
-    def deviation(self) -> np.ndarray:
-        return (self.y - self.y.mean())[None]
-
-
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    """Arrays of shape (splits, rows), with a last axis of classes for scores and probabilities.
-
-    An axis of length one stands for equal values along it. Classes are given by position.
-    """
-
-    truth: Truth
-    values: np.ndarray
-    scores: np.ndarray | None = None  # a higher score makes the class more likely
-    probabilities: np.ndarray | None = None
-
-    @cached_property
-    def absolute_error(self) -> np.ndarray:
-        residual = self.truth.y - self.values
-        return np.abs(residual, out=residual)
-
-    @cached_property
-    def squared_error(self) -> np.ndarray:
-        return np.square(self.absolute_error)
-
-
-@dataclass(frozen=True, eq=False)
 class Rows:
     """The rows of one subset in each split, as whole-number weights."""
 
-    truth: Truth
-    weights: np.ndarray
-    count: np.ndarray  # the sum of the weights
-    index: np.ndarray | None = None  # which rows the weights are for; all rows if None
+    def __init__(self, truth: Truth, weights: np.ndarray, index: np.ndarray | None = None) -> None:
+        """`index` says which rows the weights are for; without it, they are for all."""
+        self.truth, self.weights, self.index = truth, weights, index
+        self.count = weights.sum(axis=1)
 
-    @classmethod
-    def of(cls, truth: Truth, subsets: Sequence[np.ndarray]) -> "Rows":
-        sizes = np.array([len(subset) for subset in subsets])
+    @staticmethod
+    def of(truth: Truth, subsets: Sequence[np.ndarray]) -> "Rows":
         if len(subsets) == 1:
-            return cls(truth, np.ones((1, sizes[0])), sizes, subsets[0][None])
+            return Rows(truth, np.ones((1, len(subsets[0]))), subsets[0][None])
+        sizes = np.array([len(subset) for subset in subsets])
         if sizes.max() > DENSE_SHARE * len(truth.y):
             weights = np.zeros((len(subsets), len(truth.y)))
             for weight, subset in zip(weights, subsets, strict=True):
                 weight[subset] = 1.0
-            return cls(truth, weights, sizes)
+            return Rows(truth, weights)
         used = np.arange(sizes.max()) < sizes[:, None]
         index = np.zeros(used.shape, int)
         index[used] = np.concatenate(subsets)
-        return cls(truth, used * 1.0, sizes, index)
+        return Rows(truth, used * 1.0, index)
 
-    def others(self) -> "Rows":
-        """All the rows that these are not."""
-        count = len(self.truth.y) - self.count
-        if self.index is None:
-            return Rows(self.truth, 1 - self.weights, count)
-        weights = np.ones((len(count), len(self.truth.y)))
-        weights[np.nonzero(self.weights)[0], self.index[self.weights > 0]] = 0.0
-        return Rows(self.truth, weights, count)
+    @cached_property
+    def splits(self) -> np.ndarray:
+        return np.arange(len(self.count))[:, None]
 
     def pick(self, values: np.ndarray) -> np.ndarray:
         """From values for all rows, those that line up with `weights`."""
         if self.index is None or values.shape[1] == 1:
             return values
-        if len(values) == 1:
-            return values[0][self.index]
-        return values[np.arange(len(values))[:, None], self.index]
+        return entries(values, self.splits, self.index)
 
     def mean(self, picked: np.ndarray) -> np.ndarray:
         return np.vecdot(self.weights, picked) / self.count
 
     def count_by_class(self, labels: np.ndarray, where: np.ndarray | None = None) -> np.ndarray:
-        n_splits, n_classes = len(self.weights), len(self.truth.classes)
-        cells = labels + np.arange(n_splits)[:, None] * n_classes
+        shape = len(self.count), len(self.truth.classes)
         weights = self.weights if where is None else self.weights * where
-        cells = np.broadcast_to(cells, weights.shape)
-        return np.bincount(cells.ravel(), weights.ravel(), n_splits * n_classes).reshape(
-            n_splits, -1
-        )
+        cells = np.broadcast_to(labels + self.splits * shape[1], weights.shape)
+        return np.bincount(cells.ravel(), weights.ravel(), shape[0] * shape[1]).reshape(shape)
+
+    def mean_errors(self, sample: "Sample") -> tuple[np.ndarray, np.ndarray]:
+        return self.mean(sample.absolute_error), self.mean(sample.squared_error)
+
+    def mean_truth(self) -> np.ndarray:
+        return self.mean(self.actual)
 
     @cached_property
     def actual(self) -> np.ndarray:
@@ -113,16 +73,51 @@ class Rows:
     @cached_property
     def own_mean(self) -> Predictions:
         """Predicting the mean of these very rows."""
-        return Predictions(self.truth, self.mean(self.actual)[:, None])
+        return Predictions(self.truth, self.mean_truth()[:, None])
 
     @cached_property
     def spread(self) -> tuple[np.ndarray, np.ndarray]:
         """The truth's mean absolute and mean squared deviation; NaN where it is constant."""
-        sample, centre = Sample(self, self.own_mean), self.own_mean.values[:, 0]
-        absolute, squared = sample.mean_absolute_error, sample.mean_squared_error
+        absolute, squared = Sample(self, self.own_mean).mean_errors
         # What rounding alone leaves of a constant.
-        constant = absolute <= np.abs(centre) * np.finfo(float).eps * (4 + np.sqrt(self.count))
+        rounding = (
+            np.abs(self.own_mean.values[:, 0]) * np.finfo(float).eps * (4 + np.sqrt(self.count))
+        )
+        constant = absolute <= rounding
         return np.where(constant, np.nan, absolute), np.where(constant, np.nan, squared)
+
+
+class AllBut(Rows):
+    """The table less some rows. Its sums are the table's less theirs, where that is accurate."""
+
+    def __init__(self, others: Rows) -> None:
+        self.truth, self.others, self.index = others.truth, others, None
+        self.count = len(self.truth.y) - others.count
+
+    @cached_property
+    def weights(self) -> np.ndarray:  # type: ignore[override]
+        others = self.others
+        if others.index is None:
+            return 1 - others.weights
+        weights = np.ones((len(self.count), len(self.truth.y)))
+        weights[np.nonzero(others.weights)[0], others.index[others.weights > 0]] = 0.0
+        return weights
+
+    def mean_errors(self, sample: "Sample") -> tuple[np.ndarray, np.ndarray]:
+        theirs = np.array(Sample(self.others, sample.predictions).mean_errors) * self.others.count
+        totals = np.array(sample.predictions.total_errors())
+        if not (totals - theirs > CANCELLED * totals).all():
+            return super().mean_errors(sample)
+        absolute, squared = (totals - theirs) / self.count
+        return absolute, squared
+
+    def mean_truth(self) -> np.ndarray:
+        others, truth = self.others, self.truth
+        deviations = others.pick(truth.deviation)
+        theirs = others.mean(np.abs(deviations)) * others.count
+        if (theirs > (1 - CANCELLED) * truth.total_errors(np.array(truth.centre))[0]).any():
+            return super().mean_truth()
+        return truth.centre + (truth.total() - others.mean(deviations) * others.count) / self.count
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +129,9 @@ class Sample:
 
     @cached_property
     def predicted(self) -> np.ndarray:
-        return self.rows.pick(self.predictions.values)
+        if self.rows.index is None:
+            return self.predictions.values
+        return self.predictions.at(self.rows.splits, self.rows.index)
 
     @cached_property
     def absolute_error(self) -> np.ndarray:
@@ -147,12 +144,9 @@ class Sample:
         return self.predictions.squared_error if self.rows.index is None else self.absolute_error**2
 
     @cached_property
-    def mean_squared_error(self) -> np.ndarray:
-        return self.rows.mean(self.squared_error)
-
-    @cached_property
-    def mean_absolute_error(self) -> np.ndarray:
-        return self.rows.mean(self.absolute_error)
+    def mean_errors(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean absolute and the mean squared error."""
+        return self.rows.mean_errors(self)
 
     @cached_property
     def hits(self) -> np.ndarray:

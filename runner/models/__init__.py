@@ -1,6 +1,14 @@
 """Models, unfitted: an estimator with its preprocessing and its tuning grid."""
 
-from runner.models.model import BASELINE, Model, Saved, baseline, nested_estimators, settled_task
+from runner.models.model import (
+    BASELINE,
+    Model,
+    Saved,
+    baseline,
+    from_sklearn,
+    nested_estimators,
+    settled_task,
+)
 from runner.models.preprocess import MAX_LEVELS, encoded_width, prepare, scalings
 
 __all__ = [
@@ -10,6 +18,7 @@ __all__ = [
     "Saved",
     "baseline",
     "encoded_width",
+    "from_sklearn",
     "nested_estimators",
     "prepare",
     "scalings",

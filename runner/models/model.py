@@ -72,6 +72,10 @@ def baseline(task: Task) -> Model:
     return Model(BASELINE, DummyRegressor() if task == "regression" else DummyClassifier())
 
 
+def from_sklearn(estimator: Any) -> bool:
+    return type(estimator).__module__.startswith("sklearn.")
+
+
 def nested_estimators(estimator: Any) -> list[Any]:
     """An estimator and every estimator inside it."""
     inside = estimator.get_params().values()
@@ -81,7 +85,7 @@ def nested_estimators(estimator: Any) -> list[Any]:
 def check_values(estimator: Any, key: str) -> None:
     """Refuse, before any fit, a parameter value that scikit-learn would refuse in every fit."""
     for part in nested_estimators(estimator):
-        if type(part).__module__.startswith("sklearn.") and hasattr(part, "_parameter_constraints"):
+        if from_sklearn(part) and hasattr(part, "_parameter_constraints"):
             try:
                 part._validate_params()
             except ValueError as error:
@@ -92,7 +96,7 @@ def settled_task(estimators: Iterable[Any]) -> Task | None:
     """The one task that these estimators can do, if they say."""
     tasks: set[Task] = set()
     for estimator in estimators:
-        if not hasattr(estimator, "__sklearn_tags__"):
+        if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
             continue
         if is_classifier(estimator):
             tasks.add("classification")

@@ -60,10 +60,8 @@ def inner_splits(rows: Structure, outer: Split, seed: int, folds: int | None = N
     plan = fold_plan(
         inner, max(min(folds or INNER_FOLDS, _most_folds(inner)), 2), 1, seed, shuffle=True
     )
-    return [
-        outer._replace(order=outer.train[fold.order], n_test=fold.n_test, n_train=fold.n_train)
-        for fold in plan
-    ]
+    train, identity = outer.train, (outer.point, outer.repeat, outer.fold)
+    return [Split(*cut_from(train[fold.train], train[fold.test]), *identity) for fold in plan]
 
 
 def _most_folds(rows: Structure) -> int:
@@ -106,12 +104,7 @@ def _cuts(rows: Structure, point: Point, seed: int, shuffle: bool) -> Iterator[C
         yield from starmap(cut_from, LeaveOneGroupOut().split(blank, groups=rows.groups))
     elif point.value == "loo":
         every = np.arange(rows.n)
-        for row in range(rows.n):
-            yield (
-                np.concatenate((every[row : row + 1], every[:row], every[row + 1 :])),
-                1,
-                rows.n - 1,
-            )
+        yield from ((every, row, 1, rows.n - 1) for row in range(rows.n))
     else:
         splitter = KFold
         if rows.groups is not None:

@@ -17,13 +17,14 @@ AUTO_INFORMATION = 8
 AUTO_MIN_SPLITS = 20
 AUTO_MAX_SPLITS = 1000
 
-Cut = tuple[np.ndarray, int, int]  # a Split's order, n_test and n_train
+Cut = tuple[np.ndarray, int, int, int]  # a Split's order, start, n_test and n_train
 
 
 class Split(NamedTuple):
-    """Test rows, then training rows, as slices of one order that nested splits share."""
+    """Slices of one order, which related splits share: the test rows, and training rows around."""
 
     order: np.ndarray
+    start: int  # of the test rows
     n_test: int
     n_train: int
     point: int = 0
@@ -32,11 +33,12 @@ class Split(NamedTuple):
 
     @property
     def test(self) -> np.ndarray:
-        return self.order[: self.n_test]
+        return self.order[self.start : self.start + self.n_test]
 
     @property
     def train(self) -> np.ndarray:
-        return self.order[self.n_test : self.n_test + self.n_train]
+        after = self.order[self.start + self.n_test : self.n_test + self.n_train]
+        return np.concatenate([self.order[: self.start], after]) if self.start else after
 
 
 class Structure(NamedTuple):
@@ -111,7 +113,7 @@ def count_repeats(repeats: Any, test_ratio: float, folds: int = 1) -> int:
 
 
 def cut_from(train: np.ndarray, test: np.ndarray) -> Cut:
-    return np.concatenate([test, train]), len(test), len(train)
+    return np.concatenate([test, train]), 0, len(test), len(train)
 
 
 def cut_in_time(rows: Structure, train: np.ndarray, test: np.ndarray) -> Cut:

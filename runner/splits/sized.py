@@ -102,7 +102,7 @@ def _random_cuts(rows: Structure, n_train: int, seed: int, orders: _Shared) -> I
     elif _can_stratify(rows, n_train):
         splitter, total = StratifiedShuffleSplit, rows.n
     else:
-        return ((order, rows.n - n_train, n_train) for order in orders.stream())
+        return ((order, 0, rows.n - n_train, n_train) for order in orders.stream())
     draw = splitter(ENDLESS, train_size=n_train, test_size=total - n_train, random_state=seed)
     return starmap(cut_from, draw.split(np.empty(rows.n), rows.classes, rows.groups))
 
@@ -133,7 +133,7 @@ def _grow(
     else:
         turn = np.arange(len(train))
     order = np.concatenate([largest.test, train[np.argsort(turn, kind="stable")]])
-    return [(order, largest.n_test, n_train) for n_train in counts]
+    return [(order, 0, largest.n_test, n_train) for n_train in counts]
 
 
 def _ordered_cut(rows: Structure, size: Size, key: str) -> Cut:

@@ -44,15 +44,13 @@ def write_table(path: Path, table: pd.DataFrame) -> Types:
 
 def read_table(path: Path, types: Types) -> pd.DataFrame:
     texts = [name for name, kind in types.items() if kind == "str" or isinstance(kind, list)]
-    table = pd.read_csv(
+    stored = {name: "string" if name in texts else kind for name, kind in types.items()}
+    table = arrow_csv.read_csv(
         path,
-        header=0,
-        names=list(types),
-        dtype=types | dict.fromkeys(texts, "str"),
-        keep_default_na=False,
-        na_values={name: [""] for name in types if name not in texts},
-        float_precision="round_trip",
-    )
+        arrow_csv.ReadOptions(column_names=list(types), skip_rows_after_names=1),
+        arrow_csv.ParseOptions(newlines_in_values=True),
+        arrow_csv.ConvertOptions(column_types=stored),
+    ).to_pandas()
     for name in texts:
         table[name] = table[name].str.removeprefix("'")
         if isinstance(types[name], list):

@@ -38,7 +38,7 @@ def planted(problem):
     (X, y), random = clean(), np.random.default_rng(1)
     return {
         "drift": (X, y + np.linspace(0, 3, 300)),
-        "neighbours": (X, y + 2 * random.normal(size=100).repeat(3)),
+        "neighbours": (X, y + 2 * random.normal(size=60).repeat(5)),
         "copies": (X.iloc[(rows := random.permutation(np.arange(300) % 270))], y[rows]),
         "alone": (X.assign(leak=np.exp(y) + random.normal(0, 1e-4, 300)), y),
         "sum": (X.assign(part=y - X["a"]), y),

@@ -87,6 +87,13 @@ def test_intervals_cover_a_known_truth(study, keys, n_train):
     assert (np.mean(covered, axis=0) >= 0.92).all()
 
 
+@pytest.mark.parametrize("n", [1000, 20_000])
+def test_resampling_rows_finds_the_standard_error(n):
+    y, errors = np.random.default_rng(0).normal(size=(2, n))
+    row = estimate(runner.score_predictions(y, {"a": y + errors}), "mse").iloc[0]
+    assert row["ci_high"] - row["ci_low"] == pytest.approx(2 * 1.96 * np.sqrt(2 / n), 0.2)
+
+
 def test_an_interval_is_the_corrected_t_on_a_log_scale_with_few_folds():
     row = estimate(runner.cross_validation("linear", *linear_table()), "mae").iloc[0]
     factor = np.exp(stats.t.ppf(0.975, 4) * row["sd"] * np.sqrt(1 / 5 + 1 / 4) / row["mean"])

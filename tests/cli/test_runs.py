@@ -89,7 +89,8 @@ def test_awkward_paths_and_names_need_only_shell_quoting(cli, houses, workdir, m
         "'dataset.columns.m², ${built}=log' 'output_dir=out put (1)'"
     )
     clean = cli(
-        f"+experiment=holdout {HOUSES} dataset.features=[area,age,zone] dataset.columns={{area:log}}"
+        f"+experiment=holdout {HOUSES} dataset.features=[area,age,zone] "
+        "dataset.columns={area:log}"
     )
     pd.testing.assert_frame_equal(done.results.scores, clean.results.scores)
     again = cli(f"--config-path '{done.folder}'")
@@ -135,7 +136,8 @@ _target_: sklearn.pipeline.Pipeline
 preprocess: false
 params:
   steps:
-    - [pick, {_target_: sklearn.compose.ColumnTransformer, transformers: [[a, passthrough, [area]]]}]
+    - - pick
+      - {_target_: sklearn.compose.ColumnTransformer, transformers: [[a, passthrough, [area]]]}
     - [fit, {_target_: sklearn.linear_model.Ridge}]
 """,
     )

@@ -120,10 +120,10 @@ def test_a_killed_multirun_resumes(start, cli):
 
 
 def test_a_full_disk(start, cli):
-    run = start(f"{STUDY} n_jobs=1", limit=(resource.RLIMIT_FSIZE, 24_000))
+    run = start(f"{STUDY} n_jobs=1", limit=(resource.RLIMIT_FSIZE, 12_000))
     said = run.communicate()[1]
     assert run.returncode == 1 and f"resume={FOLDER}" in said and "Traceback" not in said
-    assert not Checkpoint(FOLDER).path.read_bytes().endswith(b"\n")
+    assert Checkpoint(FOLDER).path.stat().st_size == 12_000
     assert cli(f"resume={FOLDER}").status == 0
     assert_as_if_undisturbed(cli)
 
@@ -198,7 +198,8 @@ def test_resuming_after_a_change_is_refused(file, old, new, words, cli, houses):
         ("study.repeats=1000000000", 2),
         ("dataset=file dataset.path=bomb.csv.gz dataset.target=y", 2),
         (
-            "+experiment=holdout dataset=file dataset.path=levels.csv dataset.target=y dataset.features=[x,kind]",
+            "+experiment=holdout dataset=file dataset.path=levels.csv dataset.target=y "
+            "dataset.features=[x,kind]",
             0,
         ),
     ],

@@ -107,6 +107,6 @@ def test_test_rows_never_change_what_was_fitted(name, shift):
     fitted = []
     for data in (from_arrays(X, y), from_arrays(changed_X, changed_y)):
         workspace = Workspace(data, choose_metrics(None, data, {"values"}))
-        batch = Batch(workspace, [Split(np.arange(150), 30, 120)])
+        batch = Batch(workspace, [Split(np.arange(150), 0, 30, 120)])
         fitted.append(next(choose_engine(model, workspace)[0].fit([model], batch)))
     np.testing.assert_allclose(*(each.predictions.values[0, 30:] for each in fitted), 1e-9)

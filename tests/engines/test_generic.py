@@ -72,6 +72,26 @@ def test_any_input_that_scikit_learn_takes(estimator, table, y):
     assert_same_scores(results, estimator, table, y, splits)
 
 
+@pytest.mark.parametrize(("decimals", "engine"), [(9, "neighbours"), (0, "sklearn")])
+@pytest.mark.parametrize("y", [Y, np.digitize(Y, [-1, 1])], ids=["numbers", "classes"])
+def test_neighbours_with_and_without_ties(y, decimals, engine):
+    knn, table = KNeighborsRegressor(4) if y is Y else KNeighborsClassifier(4), X.round(decimals)
+    results = runner.split_sweep({"m": knn}, table, y, sizes=[0.3, 0.8], repeats=5)
+    assert results.manifest["engines"]["m"]["engine"] == engine
+    assert_same_scores(results, knn, table, y, sweep_splits(y, [30, 80], 5, y is not Y))
+
+
+def test_a_tie_that_only_a_split_reveals_goes_to_scikit_learn():
+    table = X.copy()
+    table[1] = table[0] = table[2]
+    knn = KNeighborsRegressor(3)
+    table[3:] = np.where(
+        np.linalg.norm(X[3:] - X[2], axis=1, keepdims=True) < 2.5, X[3:] + 50, X[3:]
+    )
+    results = runner.split_sweep({"m": knn}, table, Y, sizes=[0.1], repeats=40)
+    assert_same_scores(results, knn, table, Y, sweep_splits(Y, [10], 40))
+
+
 def test_a_named_model_takes_sparse_rows():
     table = sparse.csr_array(X * (X > 0))
     pipeline = make_pipeline(StandardScaler(with_mean=False), Lasso())
@@ -118,6 +138,8 @@ def test_a_model_that_overwrites_its_rows_harms_no_other():
 @pytest.mark.parametrize(
     ("estimator", "param"),
     [
+        (KNeighborsRegressor(), "n_neighbors"),
+        (KNeighborsClassifier(), "n_neighbors"),
         (ensemble.RandomForestRegressor(), "n_estimators"),
         (ensemble.RandomForestRegressor(random_state=0), "n_estimators"),
         (ensemble.ExtraTreesClassifier(), "n_estimators"),

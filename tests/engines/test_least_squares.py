@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import model_selection as sk
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.metrics import r2_score
 from sklearn.pipeline import make_pipeline
@@ -53,7 +54,7 @@ def no_fallback(monkeypatch):
 def test_longley_gives_the_certified_fit():
     data = from_arrays(LONGLEY[:, 1:], LONGLEY[:, 0], task="regression")
     model = build_model("linear", named_model("linear"), "regression")
-    batch = Batch(Workspace(data, ()), [Split(np.tile(np.arange(16), 2), 16, 16)])
+    batch = Batch(Workspace(data, ()), [Split(np.tile(np.arange(16), 2), 0, 16, 16)])
     predicted = next(least_squares.fit([model], batch)).predictions.values[0]
     assert r2_score(data.y, predicted) == pytest.approx(0.995479004577296, abs=1e-12)
 
@@ -112,6 +113,15 @@ def test_gaps_and_unseen_levels_stay_on_the_fast_path(name, estimator, keys, spl
     results = runner.cross_validation(name, X, y, **keys)
     splits = list(splitter.split(X, y, keys.get("groups")))
     assert_same_scores(results, preprocessed(estimator), X, y, splits, only=["mse", "mae"])
+
+
+@pytest.mark.parametrize("outlier", [0, 30, 1e9])
+def test_leave_one_out_train_scores_survive_an_outlier(outlier):
+    X, y = linear_table(150)
+    y[7] += outlier
+    results = runner.cross_validation(Ridge(), X, y, folds="loo")
+    for label, estimator in (("Ridge", Ridge()), ("baseline", DummyRegressor())):
+        assert_same_scores(results, estimator, X, y, sk.LeaveOneOut(), label, only=["mse", "mae"])
 
 
 def test_a_list_of_alphas(no_fallback):

@@ -1,0 +1,75 @@
+"""Nearest neighbours on small tables: one distance matrix serves every k."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from runner.engines import generic
+from runner.engines.engine import Batch, Engine, Fitted, Workspace, is_stock_class, other_params
+from runner.engines.outputs import in_table_order
+from runner.metrics import Predictions
+from runner.models import Model
+from runner.splits import Split
+
+MOST_ROWS, MOST_NEIGHBOURS = 1000, 50  # beyond these, scikit-learn's trees and heaps are quicker
+TIED = 1e-11  # squared distances this close, beside the rows' lengths, may be equal
+
+
+def decline(model: Model, workspace: Workspace) -> str | None:
+    knn, n_rows = model.estimator, workspace.data.n_rows
+    if not is_stock_class(knn, "KNeighborsRegressor", "KNeighborsClassifier"):
+        return ""
+    if (knn.weights, knn.metric, knn.p, knn.metric_params) != ("uniform", "minkowski", 2, None):
+        return "it needs uniform weights and Euclidean distance"
+    if n_rows > MOST_ROWS or knn.n_neighbors > min(MOST_NEIGHBOURS, n_rows - 2):
+        return "there are too many rows or neighbours"
+    matrix = workspace.dense_matrix(model)
+    if matrix is None or matrix.dtype != np.float64:
+        return "X is not dense, finite and float64"
+    rows = np.vstack(
+        generic.inputs(model, Batch(workspace, [Split(np.arange(n_rows), 0, 1, n_rows - 1)]))
+    )
+    tied = not _nearest(rows, n_rows, knn.n_neighbors)[1][-1]
+    return "distances tie, and scikit-learn has its own way to break that" if tied else None
+
+
+def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
+    split, truth = batch.split, batch.workspace.truth
+    counts = [model.estimator.n_neighbors for model in models]
+    rows = np.vstack(generic.inputs(models[0], batch))
+    nearest, clear = _nearest(rows, split.n_train, min(max(counts), split.n_train - 1))
+    targets = truth.y[split.train][nearest]
+    for model, k in zip(models, counts, strict=True):
+        if k > len(clear) or not clear[k - 1]:
+            yield from generic.fit([model], batch)
+        elif len(truth.classes):
+            votes = (targets[:, :k, None] == np.arange(len(truth.classes))).mean(axis=1)
+            chances = in_table_order(votes, split, len(truth.y))
+            yield Fitted(Predictions(truth, chances.argmax(axis=2), chances, chances))
+        else:
+            means = targets[:, :k].mean(axis=1)
+            yield Fitted(Predictions(truth, in_table_order(means, split, len(truth.y))))
+
+
+def _nearest(rows: np.ndarray, n_train: int, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's nearest among the first `n_train`, and for each k whether no tie blurs them."""
+    lengths = np.vecdot(rows, rows)
+    distances = rows @ (-2 * rows[:n_train].T)
+    distances += lengths[:n_train]
+    every = np.arange(len(rows))
+    nearest, closeness = np.empty((most + 1, len(rows)), int), np.empty((most + 1, len(rows)))
+    for place in range(most + 1):  # for the usual few, quicker than a partition
+        nearest[place] = distances.argmin(axis=1)
+        closeness[place] = distances[every, nearest[place]]
+        distances[every, nearest[place]] = np.inf
+    margin = TIED * (lengths + lengths[nearest[1:]])
+    return nearest.T, (np.diff(closeness, axis=0) > margin).all(axis=1)
+
+
+ENGINE = Engine(
+    "neighbours",
+    "one distance matrix a split",
+    fit,
+    decline,
+    family=lambda model: other_params(model, model.estimator, "n_neighbors"),
+)
