@@ -193,7 +193,7 @@ def main():
     parts = {part.__name__: part for part in (coverage, alarms, rule, checks)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--tables", type=int, default=600, help="in each quick cell")
+    parser.add_argument("--tables", type=int, default=450, help="in each quick cell")
     arguments = parser.parse_args()
     for name in arguments.parts:
         table = pd.DataFrame(parts[name](arguments.tables))

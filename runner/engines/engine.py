@@ -39,11 +39,9 @@ class Workspace:
     def truth(self) -> Truth:
         return Truth.of(self.data)
 
-    @cached_property
-    def needs(self) -> set[str]:
-        return {metric.needs for metric in self.metrics} | (
-            {"scores"} if self.keeps_scores else set()
-        )
+    def needs(self, split: Split) -> set[str]:
+        plotted = {"scores"} if self.keeps_scores and split.repeat == 0 else set()
+        return {metric.needs for metric in self.metrics} | plotted
 
     @cached_property
     def plain_matrix(self) -> np.ndarray | None:

@@ -1,6 +1,7 @@
 """Any scikit-learn-compatible estimator, fitted split by split without the repeated checks."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,8 @@ def _grown_by(model: Model) -> str | None:
 
 
 def _fresh(model: Model, workspace: Workspace, split: Split) -> Any:
-    estimator = clone(model.estimator)
+    # The model holds an unfitted clone, and for scikit-learn's own a plain copy is quicker.
+    estimator = (deepcopy if _is_stock(model, workspace) else clone)(model.estimator)
     if model.unseeded:
         estimator.set_params(**dict.fromkeys(model.unseeded, workspace.split_seed(split)))
     if workspace.data.groups is not None or workspace.data.time is not None:

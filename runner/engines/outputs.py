@@ -20,7 +20,7 @@ PREDICT_FROM_PROBABILITIES = {
 def predict(
     estimator: Any, train: Any, test: Any, split: Split, workspace: Workspace
 ) -> Predictions:
-    truth, needs = workspace.truth, workspace.needs
+    truth, needs = workspace.truth, workspace.needs(split)
 
     def ask(method: str) -> np.ndarray:
         return np.concatenate([getattr(estimator, method)(rows) for rows in (train, test)])
