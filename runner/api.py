@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypedDict, Unpack
 
 from sklearn.exceptions import FitFailedWarning
@@ -105,9 +106,11 @@ def run(experiment: str, model: Any, X: Any, y: Any, **options: Unpack[Options])
         label: named_model(each) if isinstance(each, str) else each
         for label, each in _labelled(model).items()
     }
-    prepare = any(isinstance(each, ModelConfig) and each.preprocess for each in sources.values())
-    hint = task_hint(sources)
-    data = from_arrays(X, y, task_hint=hint, prepare=prepare, **_among(options, *DATA_KEYS))
+    prepared = [isinstance(each, ModelConfig) and each.preprocess for each in sources.values()]
+    hint, keys = task_hint(sources), _among(options, *DATA_KEYS)
+    data = from_arrays(X, y, task_hint=hint, prepare=any(prepared), **keys)
+    if all(prepared):
+        data = replace(data, raw=None)  # workers need not be sent it
     grids = options.get("tune") or {}
     if not all(isinstance(grid, Mapping) for grid in grids.values()):
         grids = dict.fromkeys(sources, grids)

@@ -28,7 +28,7 @@ def number(value: float, digits: int = 3) -> str:
     if value == 0:
         return "0"
     magnitude = math.floor(math.log10(abs(float(f"{value:.{digits}g}"))))
-    if not -5 < magnitude < 12:
+    if not -5 < magnitude < 7:
         return f"{value:.{digits - 1}e}"
     return f"{value:,.{max(digits - 1 - magnitude, 0)}f}"
 

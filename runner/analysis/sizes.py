@@ -98,7 +98,12 @@ def more_data(cells: Cells, main: Cell) -> Iterator[Finding]:
         f"going from {rows:,} to {2 * rows:,} training rows is forecast to improve {lead.label} "
         f"by {number(gain, 2)} (range {number(low, 2)} to {number(high, 2)})."
     )
-    if helps:
+    if low == high == 0:
+        message = (
+            f"Cannot tell whether more rows would help {main.label}: its {lead.label} has stopped "
+            f"moving, at {number(main.test)}, on these test rows."
+        )
+    elif helps:
         message = f"More rows would help {main.label}: {outlook}"
     else:
         message = f"Cannot tell whether more rows would help {main.label}: {outlook}"
@@ -130,7 +135,7 @@ def _forecast(cells: Cells, main: Cell) -> tuple[float, float, float] | None:
     perfect = lead.highest if lead.higher_is_better else lead.lowest
     room = math.inf if perfect is None else abs(perfect - main.test)
     gain, low, high = np.minimum([mean.mean(), (mean - half).min(), (mean + half).max()], room)
-    return gain, low, high
+    return (0.0, 0.0, 0.0) if np.ptp(scores, axis=1).max() == 0 else (gain, low, high)
 
 
 def _merit(cell: Cell) -> np.ndarray:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from runner.cli.arguments import parse, usage
-from runner.cli.status import BAD_INPUT, DONE, INTERRUPTED, complain
+from runner.cli.status import BAD_INPUT, DONE, FAILED, INTERRUPTED, complain
 from runner.errors import InputError
 
 
@@ -41,3 +41,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED

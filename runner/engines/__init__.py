@@ -1,11 +1,11 @@
 """Engines turn a model and a batch of splits into predictions."""
 
 from runner.engines import tuning
-from runner.engines.choice import ENGINES, first_able
+from runner.engines.choice import first_able
 from runner.engines.engine import Batch, Engine, Fitted, Workspace
 from runner.models import Model
 
-__all__ = ["ENGINES", "Batch", "Engine", "Fitted", "Workspace", "choose_engine"]
+__all__ = ["Batch", "Engine", "Fitted", "Workspace", "choose_engine"]
 
 
 def choose_engine(model: Model, workspace: Workspace) -> tuple[Engine, str]:

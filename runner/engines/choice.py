@@ -5,13 +5,14 @@ from runner.engines.engine import Engine, Workspace
 from runner.models import Model
 
 # In order of preference. The generic engine takes whatever they all decline.
-ENGINES = (saved.ENGINE, constant.ENGINE, least_squares.ENGINE, forest.ENGINE, neighbours.ENGINE)
+NEED_NO_FIT = (saved.ENGINE, constant.ENGINE)
+ENGINES = (*NEED_NO_FIT, least_squares.ENGINE, forest.ENGINE, neighbours.ENGINE)
 
 
 def first_able(model: Model, workspace: Workspace) -> tuple[Engine, str]:
     why = generic.ENGINE.summary
     for engine in ENGINES:
-        if workspace.sklearn_only and engine is not saved.ENGINE:
+        if workspace.sklearn_only and engine not in NEED_NO_FIT:
             return generic.ENGINE, "engine=sklearn was asked for"
         objection = engine.decline(model, workspace)
         if objection is None:

@@ -1,9 +1,12 @@
 """How a job is cut into tasks."""
 
+import statistics
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
+
+import numpy as np
 
 from runner.evaluate.job import Job
 from runner.evaluate.ledger import Ledger
@@ -23,7 +26,7 @@ class Lane:
     families: list[Family]
     step: int
     task_steps: int = 1
-    pace: float = 0.0  # seconds for one model on one split, in the latest task
+    paces: dict[int, float] = field(default_factory=dict)  # by model: its latest seconds a split
     timed_tasks: int = 0
 
     @property
@@ -31,10 +34,22 @@ class Lane:
         return [model for family in self.families for model in family]
 
     def learn(self, task: Task, seconds: float) -> None:
-        self.pace = seconds / len(task.splits) / sum(map(len, task.families))
+        self.paces |= dict.fromkeys(task.models, seconds / len(task.splits) / len(task.models))
         self.timed_tasks += 1
-        fitting = TASK_SECONDS / max(self.pace * self.step * len(self.models), 1e-6)
+        fitting = TASK_SECONDS / max(sum(self.paces.values()) * self.step, 1e-6)
         self.task_steps = max(min(int(fitting), 2 * self.task_steps), 1)
+
+    def fits_left(self, ledger: Ledger) -> dict[int, int]:
+        return {
+            model: int(np.count_nonzero(~(ledger.done[model] | ledger.failed[model])))
+            for model in self.models
+            if not ledger.hopeless(model)
+        }
+
+    def seconds_left(self, ledger: Ledger) -> float:
+        """On one core. A model that has not been timed is taken to be as slow as the others."""
+        usual = statistics.fmean(self.paces.values())
+        return sum(n * self.paces.get(model, usual) for model, n in self.fits_left(ledger).items())
 
     def tasks(self, plan: Plan, ledger: Ledger) -> Iterator[Task]:
         """The work that the ledger lacks, in tasks sized by the pace so far."""

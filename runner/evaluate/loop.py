@@ -30,9 +30,8 @@ def evaluate(
     progress = Progress(title, sum(counted) * plan.n_splits, int(ledger.done[counted].sum()))
     with closing(progress):
         for lane in make_lanes(job):
-            left = int((~ledger.done[lane.models]).sum())
-            if left:
-                _Pass(job, lane, ledger, pool, save, progress, left).run(lane.tasks(plan, ledger))
+            if not ledger.done[lane.models].all():
+                _Pass(job, lane, ledger, pool, save, progress).run(lane.tasks(plan, ledger))
 
 
 @dataclass
@@ -43,7 +42,6 @@ class _Pass:
     pool: Pool
     save: Save
     progress: Progress
-    fits_left: int
 
     def run(self, tasks: Iterator[Task]) -> None:
         while not self._needs_workers():
@@ -61,16 +59,16 @@ class _Pass:
             return True
         if workers == 1:
             return False
+        left = lane.fits_left(self.ledger)
         if lane.timed_tasks:
             # The first task also pays for imports, unless it is too long for those to matter.
-            reliable = lane.timed_tasks > 1 or lane.pace > WORKER_START_SECONDS
-            sharing = max(min(workers, self.fits_left), 1)
-            return (
-                reliable and self.fits_left * lane.pace * (1 - 1 / sharing) > WORKER_START_SECONDS
-            )
-        fitted = [model for model in lane.models if not self.job.engines[model].batched]
-        fits, rows = len(fitted) * len(self.ledger.point), self.job.layout.n_rows
-        large = fits > 1 and (rows >= LARGE_ROWS or min(fits, self.fits_left) * rows >= LARGE_WORK)
+            reliable = lane.timed_tasks > 1 or max(lane.paces.values()) > WORKER_START_SECONDS
+            sharing = max(min(workers, sum(left.values())), 1)
+            saving = lane.seconds_left(self.ledger) * (1 - 1 / sharing)
+            return reliable and saving > WORKER_START_SECONDS
+        fitted = [model for model in left if not self.job.engines[model].batched]
+        fits, rows = sum(left[model] for model in fitted), self.job.layout.n_rows
+        large = fits > 1 and (rows >= LARGE_ROWS or fits * rows >= LARGE_WORK)
         return large or any(map(self._could_crash, fitted))
 
     def _could_crash(self, model: int) -> bool:
@@ -91,7 +89,7 @@ class _Pass:
 
     def _retry(self, task: Task) -> None:
         """Alone, so that a second death is its own; then fit by fit, to find which one kills."""
-        models = [model for family in task.families for model in family]
+        models = task.models
         if all(map(self.ledger.hopeless, models)) or not self._dispatch([task]):
             return
         for model in models:
@@ -107,12 +105,11 @@ class _Pass:
         lane = self.lane
         lane.learn(task, seconds)
         if lane.timed_tasks > 2 or seconds > 8 * WORKER_START_SECONDS:
-            self.progress.expect(self.fits_left * lane.pace / self.pool.workers)
+            self.progress.expect(lane.seconds_left(self.ledger) / self.pool.workers)
 
     def _record(self, results: list[Scored]) -> None:
         self.save(results)
         for scored in results:
             self.ledger.add(scored)
-            self.fits_left -= len(scored.sizes)
             if self.job.models[scored.model].label != BASELINE:
                 self.progress.advance(len(scored.sizes))

@@ -27,6 +27,10 @@ class Task(NamedTuple):
     splits: Sequence[Split]
     step: int  # splits in a batch: fixed, so that rounding never depends on the workers
 
+    @property
+    def models(self) -> list[int]:
+        return [model for family in self.families for model in family]
+
 
 @dataclass(frozen=True)
 class Scored:
