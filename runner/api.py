@@ -18,6 +18,8 @@ from runner.models import Model, Saved
 from runner.results import Results
 from runner.studies import STUDY_KEYS, StudyConfig
 
+# What scikit-learn calls our keywords.
+ELSEWHERE = {"cv": "folds", "scoring": "metrics", "random_state": "seed", "test_size": "train_size"}
 DATA_KEYS = ("task", "groups", "time", "positive")
 
 
@@ -112,6 +114,10 @@ def run(experiment: str, model: Any, X: Any, y: Any, **options: Unpack[Options])
     if all(prepared):
         data = replace(data, raw=None)  # workers need not be sent it
     grids = options.get("tune") or {}
+    if not isinstance(grids, Mapping):
+        raise InputError(
+            'tune: give one grid, as in {"alpha": [0.1, 1]}, or a dict of them by label.'
+        )
     if not all(isinstance(grid, Mapping) for grid in grids.values()):
         grids = dict.fromkeys(sources, grids)
     for label in grids.keys() - sources.keys():
@@ -139,7 +145,10 @@ def _study(experiment: str, options: Mapping[str, Any]) -> StudyConfig:
     own = STUDY_KEYS[preset["kind"]]
     usable = [key for key in Options.__annotations__ if key in own or not hasattr(StudyConfig, key)]
     for key in options.keys() - usable:
-        raise InputError(f'{experiment} has no keyword "{key}". {suggest(key, usable)}')
+        hint = suggest(ELSEWHERE.get(key, key), usable)
+        raise InputError(f'{experiment} has no keyword "{key}". {hint}')
+    if isinstance(options.get("shuffle"), str):
+        raise InputError("shuffle: pass True or False, not text.")
     return StudyConfig(**(preset | _among(options, *own)))
 
 
@@ -167,9 +176,10 @@ def _conduct(
     shown += [f"{key}={value!r}" for key, value in keys.items()]
     shown += [f"{key}=…" for key in _among(options, *DATA_KEYS, "tune")]
     command = f"runner.{name}({', '.join(shown)})"
-    for key in options.get("limits", {}).keys() - vars(Limits()):
+    raised = options.get("limits") or {}
+    for key in raised.keys() - vars(Limits()):
         raise InputError(f'limits: there is no "{key}". {suggest(key, vars(Limits()))}')
-    limits = Limits(**options.get("limits", {}))
+    limits = Limits(**raised)
     experiment = set_up(
         Request(name, command, data, tuple(models), study, limits=limits, **settings)
     )

@@ -95,7 +95,9 @@ def validation_curve(data: Dataset, models: Models, options: StudyConfig, seed: 
     )
     if any(param in model.grid for model in models):
         raise InputError(f"study.param: {param} is also tuned. Remove it from the model's tune.")
-    shown = (v if isinstance(v, int | float | str) else str(v) for v in values)
+    shown = [value if isinstance(value, int | float | str) else str(value) for value in values]
+    if len(set(shown)) < len(shown):  # 1 and 1.0 can mean different things
+        shown = list(map(str, values))
     return Study("param_value", plan, varied, tuple(shown), param)
 
 
@@ -132,4 +134,4 @@ def _curve(model: Model, options: StudyConfig) -> tuple[str, list[Any]]:
     if isinstance(values, str) or not isinstance(values, Iterable) or not (values := list(values)):
         raise InputError(f"study.values: list the values of {param} to try, as in [1,10,100].")
     plain = [value.item() if isinstance(value, np.generic) else value for value in values]
-    return param, [value for index, value in enumerate(plain) if value not in plain[:index]]
+    return param, list({repr(value): value for value in plain}.values())

@@ -127,6 +127,16 @@ def test_scorer_names(scorer, column, sign):
     assert results.comparison["prob_a_better"].iloc[0] > 0.9
 
 
+@pytest.mark.parametrize("positive", ["no", "yes"])
+def test_scorer_names_and_score_functions_follow_the_positive_class(positive):
+    X, y = linear_table()
+    metrics = ["f1", "jaccard", sk.roc_auc_score, "roc_auc_ovr"]
+    y = np.where(y > 1, "yes", "no")
+    scores = own(runner.cross_validation("linear", X, y, metrics=metrics, positive=positive))
+    np.testing.assert_allclose(scores["jaccard"], scores["f1"] / (2 - scores["f1"]))
+    np.testing.assert_allclose(scores["roc_auc"], scores["roc_auc_ovr"])
+
+
 def test_a_users_function_gets_its_direction_from_its_values():
     def worst(actual, predicted):
         return np.abs(actual - predicted).max()
@@ -156,7 +166,7 @@ def test_a_macro_precision_says_when_it_leaves_classes_out():
     results = runner.cross_validation(
         LogisticRegression(C=1e-6), X, np.arange(90) % 6 // 2 * (np.arange(90) % 2)
     )
-    assert any("never predicts 2" in each["message"] for each in results.findings)
+    assert any("never predicts some classes (2 " in each["message"] for each in results.findings)
 
 
 @pytest.mark.parametrize(

@@ -184,6 +184,13 @@ def test_a_validation_curves_best_score_is_called_optimistic():
     assert "optimistic" in findings(results, "score")[0]["message"]
 
 
+def test_one_feature_and_all_features_are_different_values():
+    results = runner.validation_curve(
+        "tree", *linear_table(), param="max_features", values=[1, 1.0]
+    )
+    assert estimate(results, "mse")["param_value"].tolist() == ["1", "1.0"]
+
+
 def test_groups_report_the_share_of_rows_that_was_reached():
     groups = np.repeat(np.arange(6), [70, 10, 10, 10, 10, 10])
     results = runner.holdout("linear", *linear_table(), groups=groups, train_size=0.5)

@@ -7,7 +7,7 @@ from runner.analysis.cells import Cell, Cells
 from runner.analysis.compare import Comparison, compare_all
 from runner.analysis.finding import Finding, Level, finding, listed, number
 from runner.analysis.problems import problems
-from runner.analysis.sizes import more_data, seed_luck, split_size
+from runner.analysis.sizes import more_data, number_of_folds, seed_luck, split_size
 from runner.evaluate import TEST, TRAIN
 from runner.models import BASELINE
 
@@ -25,6 +25,7 @@ def answer(cells: Cells) -> list[Finding]:
     found: list[Finding] = []
     for cell in cells.ranked:
         found += [*split_size(cells, cell), *more_data(cells, cell), _score(cells, cell)]
+        found += number_of_folds(cells, cell)
     found += _comparisons(cells)
     for cell in cells.ranked:
         found += _fit(cells, cell)
@@ -66,7 +67,7 @@ def _gains(cells: Cells, cell: Cell) -> tuple[float, float, float] | None:
     """The share of the baseline's error that is removed: in training, in test, and at best."""
     baseline = cells.cells.get((BASELINE, cell.place))
     column = len(cells.layout.metrics)  # MSE, or balanced accuracy
-    perfect = cells.layout.scored[column].highest or 0.0
+    perfect = cells.layout.scored[column].perfect or 0.0
     if baseline is None or not (error := abs(baseline.estimates[TRAIN, column] - perfect)):
         return None
     train, test, *ends = (
@@ -82,7 +83,7 @@ def _diagnosis(cells: Cells, cell: Cell) -> str | None:
     train, test, at_best = gains
     if train - test >= OVERFIT_GAP and train > max(at_best, UNDERFIT_GAIN):
         return "overfit" if train - test >= SERIOUS_GAP else "slight overfit"
-    if test < UNDERFIT_GAIN:
+    if test < UNDERFIT_GAIN and train < UNDERFIT_GAIN + OVERFIT_GAP:
         return "underfit"
     return "sound" if train - test < OVERFIT_GAP else "unclear"
 
@@ -137,7 +138,8 @@ def _verdict(pair: Comparison, n_pairs: int) -> Finding:
     if lead.sign * difference < 0:  # pooling can rank two close models the other way round
         a, b, difference, low, high, chance = b, a, -difference, -high, -low, 1 - chance
     ahead, least, most = abs(difference), *sorted((lead.sign * low, lead.sign * high))
-    by = f"by {number(ahead)} {lead.label}{'' if a.layout.param else _where(a)}"
+    averaged = " on the average split" if lead.pooled_from and not a.tested else ""
+    by = f"by {number(ahead)} {lead.label}{averaged}{'' if a.layout.param else _where(a)}"
     if not math.isnan(p):
         evidence = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
         evidence += f", adjusted for {n_pairs} pairs" * (n_pairs > 1)
@@ -152,10 +154,10 @@ def _verdict(pair: Comparison, n_pairs: int) -> Finding:
     ):
         message = f"Cannot tell {a.label} from {b.label}: they scored the same throughout."
     else:
-        message = (
-            f"Cannot tell whether {a.label} beats {b.label}: it leads {by}. "
-            "That does not make them equal."
-        )
+        caveat = "That does not make them equal."
+        if least > 0 and n_pairs > 1:
+            caveat = "Among so many pairs, such a lead can arise by chance."
+        message = f"Cannot tell whether {a.label} beats {b.label}: it leads {by}. {caveat}"
     if upsets == 0 and len(a.splits) > 1 and decided:
         message += " No single split picks the wrong winner."
     elif upsets > 0:

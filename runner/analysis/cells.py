@@ -14,7 +14,7 @@ from runner.evaluate import TEST, TRAIN, Layout, Ledger
 from runner.metrics import Metric, score
 from runner.models import BASELINE
 
-USUAL_SHARE = 0.8
+USUAL_SHARE, USUAL_FOLDS = 0.8, 8
 # Under leave-one-out the corrected t doubles the variance of a mean over rows.
 LEAVE_ONE_OUT_FACTOR = math.sqrt(2)
 
@@ -42,8 +42,7 @@ class Cell:
         estimates = self.moments[1].copy()
         for column, metric in enumerate(self.layout.metrics):
             if metric.pooled_from and len(self.splits) > 1:
-                loss = estimates[:, self.layout.support[metric.pooled_from]]
-                estimates[:, column] = [self._pooled(metric, value) for value in loss]
+                estimates[:, column] = [self._pooled(metric, subset) for subset in (TRAIN, TEST)]
         if self.tested:
             estimates[TEST] = score(self.layout.scored, self.tested.sample)[0]
         return estimates
@@ -105,23 +104,33 @@ class Cell:
     def _rows_tested(self) -> float:
         return float(min(self.layout.n_rows, self.sizes[TEST] * len(self.splits)))
 
+    @property
+    def samples_the_table(self) -> bool:
+        return self.layout.shuffled or self.layout.leaves_one_out(self.point)
+
     def _trials(self, metric: Metric) -> float | None:
         if not (metric.trials and self.tested and self.tested.independent):
             return None
         trials = float(metric.trials(self.tested.sample)[0]) / self.row_factor**2
         return trials if trials > 0 else None
 
-    def _pooled(self, metric: Metric, loss: float) -> float:
+    def _pooled(self, metric: Metric, subset: int) -> float:
+        name, support, means = str(metric.pooled_from), self.layout.support, self.moments[1][subset]
+        loss = means[support[name]]
         if metric.pooled_as == "root":
             return math.sqrt(loss)
-        spread = self.layout.spread[str(metric.pooled_from)]
+        # Only random test rows stand for the whole table; others are judged by their own spread.
+        whole = subset == TEST and self.samples_the_table
+        spread = self.layout.spread[name] if whole else means[support[f"spread_{name}"]]
         relative = loss / spread if spread else math.nan
         return 1 - relative if metric.pooled_as == "explained" else relative
 
     def _pooled_interval(self, metric: Metric, estimate: float, widening: float) -> Interval:
         """By the delta method, on the log of the pooled loss, or of its ratio to the spread."""
         name, support = str(metric.pooled_from), self.layout.support
-        loss, reference = (self.replicates[:, support[n]] for n in (name, f"reference_{name}"))
+        whole = self.samples_the_table and not self.tested
+        against = f"reference_{name}" if whole else f"spread_{name}"
+        loss, reference = (self.replicates[:, support[each]] for each in (name, against))
         if not loss.any() or not reference.any():
             return estimate, estimate
         if metric.pooled_as == "root":
@@ -129,7 +138,7 @@ class Cell:
         else:
             shares = loss / loss.mean() - reference / reference.mean()
             # The estimate divides by the table's spread, which these test rows may not share.
-            mismatch = 0.0 if self.tested else math.log(reference.mean() / self.layout.spread[name])
+            mismatch = math.log(reference.mean() / self.layout.spread[name]) if whole else 0.0
         error, degrees = self.standard_error(shares)
         relative_error = math.hypot(widening * float(error), mismatch)
         t = intervals.quantile(float(degrees))
@@ -153,6 +162,8 @@ class Cells:
                 tested = None
                 if data is not None and self.layout.judged_by_rows(point):
                     tested = TestedRows.of(ledger.kept(model, point), data)
+                    if label == BASELINE and len(data.classes) and len(splits) > 1:
+                        tested = tested.by_commonest_class()
                 at = point if place is None else place
                 scores, sizes = ledger.values[model, splits], ledger.sizes[splits].mean(axis=0)
                 self.cells[label, at] = Cell(
@@ -166,7 +177,7 @@ class Cells:
         return [cell for (_, at), cell in self.cells.items() if at == place]
 
     def main(self, label: str) -> Cell | None:
-        """The cell that findings speak of: the best value, the most rows, or the usual split."""
+        """The cell that findings speak of: the best value, the most rows, or a usual split."""
         layout = self.layout
         cells = [cell for cell in self.along(label) if not math.isnan(cell.test)]
         if not cells:
@@ -177,7 +188,7 @@ class Cells:
             return cells[-1]
         if layout.axis == "train_size":
             return min(cells, key=lambda cell: abs(cell.sizes[TRAIN] / layout.n_rows - USUAL_SHARE))
-        return cells[0]
+        return min(cells, key=lambda c: abs(math.log(layout.points[c.point].folds / USUAL_FOLDS)))
 
     @cached_property
     def ranked(self) -> list[Cell]:

@@ -59,8 +59,9 @@ def _add_size_answers(findings: list[Finding], cells: Cells) -> list[Finding]:
 def _leak_studies(
     cells: Cells, data: Dataset, options: StudyConfig, found: dict[str, Finding]
 ) -> Iterator[FollowUp]:
-    best, point = cells.ranked[0], cells.layout.points[0]
-    folds = 10 if cells.layout.leaves_one_out(0) else point.folds
+    best = cells.ranked[0]
+    point = cells.layout.points[best.point]
+    folds = 10 if cells.layout.leaves_one_out(best.point) else point.folds
     again = replace(
         options, kind="cross_validation", folds=folds, repeats=min(point.repeats, LEAK_REPEATS)
     )
@@ -127,7 +128,7 @@ def _weigh(
             message, known = f"{raised['message']} {text}", raised["numbers"] | numbers
             weighed = finding(code, raised["level"], own.label, message, **known)
             return [weighed if each is raised else each for each in findings]
-    perfect = (lead.highest if lead.higher_is_better else lead.lowest) or 0.0
+    perfect = lead.perfect or 0.0
     low, high = better.intervals[0]
     matters = worth > WORTH_REPORTING * abs(better.test - perfect) and not (
         math.isfinite(low) and low <= worse.test <= high

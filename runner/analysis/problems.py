@@ -72,8 +72,8 @@ def _uncalled_classes(cells: Cells) -> Iterator[Finding]:
     for cell in cells.ranked:
         if missed := cell.estimates[TEST, layout.support["uncalled_classes"]]:
             message = (
-                f"{cell.label} never predicts {missed:.2g} of the classes in a test set, on "
-                "average. Their precision is undefined, and the macro precision leaves them out."
+                f"{cell.label} never predicts some classes ({missed:.2g} in the average test set). "
+                "Their precision is undefined, and the macro precision leaves them out."
             )
             yield finding("undefined_metric", "warning", cell.label, message, classes=missed)
 

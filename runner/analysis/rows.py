@@ -1,6 +1,6 @@
 """Evidence from the test rows themselves, for one split, leave-one-out or saved predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -55,6 +55,13 @@ class TestedRows:
     @property
     def independent(self) -> bool:
         return self.n_units == len(self.units)
+
+    def by_commonest_class(self) -> "TestedRows":
+        """The baseline's predictions, were it fitted once.
+
+        Leaving a row out makes its own class rarer, so a refitted baseline does worse than chance.
+        """
+        return replace(self, sample=Sample(self.sample.rows, self.sample.rows.own_shares))
 
     def replicates(self, metrics: tuple[Metric, ...], seed: int) -> np.ndarray:
         """Scores that vary as the sample's would, from the same draws for every model."""

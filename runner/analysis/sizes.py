@@ -62,6 +62,23 @@ def _monte_carlo_error(cell: Cell) -> float:
     return float(sd[TEST, 0] / np.sqrt(count[TEST, 0]))
 
 
+def number_of_folds(cells: Cells, main: Cell) -> Iterator[Finding]:
+    layout, along = cells.layout, cells.along(main.label)
+    if layout.axis != "folds" or len(along) < 2:
+        return
+    least, most = (pick(along, key=lambda cell: cell.test) for pick in (min, max))
+    low, high = main.intervals[0]
+    matters = least.test < low or most.test > high
+    ends = (f"{number(cell.test)} (folds {layout.values[cell.place]})" for cell in (least, most))
+    message = (
+        f"With the number of folds, {main.label}'s {layout.lead.label} ranges from "
+        f"{' to '.join(ends)}. That is {'beyond' if matters else 'within'} the interval, so the "
+        f"number {'matters' if matters else 'matters little'}."
+    )
+    numbers = {"least": least.test, "most": most.test, "matters": matters}
+    yield finding("folds", "info", main.label, message, **numbers)
+
+
 def seed_luck(cells: Cells, cell: Cell) -> Iterator[Finding]:
     layout, scores = cells.layout, cell.scores[:, TEST, 0]
     if layout.axis != "train_size" or layout.fixed_test or len(scores) < 2 * FEWEST_REPEATS:
@@ -95,8 +112,8 @@ def more_data(cells: Cells, main: Cell) -> Iterator[Finding]:
     gain, low, high = forecast
     helps = bool(low > 0) or None
     outlook = (
-        f"going from {rows:,} to {2 * rows:,} training rows is forecast to improve {lead.label} "
-        f"by {number(gain, 2)} (range {number(low, 2)} to {number(high, 2)})."
+        f"from {rows:,} to {2 * rows:,} training rows, the forecast gain in {lead.label} is "
+        f"{number(gain, 2)} (range {number(low, 2)} to {number(high, 2)})."
     )
     if low == high == 0:
         message = (
@@ -132,8 +149,7 @@ def _forecast(cells: Cells, main: Cell) -> tuple[float, float, float] | None:
     errors = corrected_error(gains.std(axis=0, ddof=1), np.array(len(gains)), main.test_ratio)
     mean, half = gains.mean(axis=0), quantile(len(gains) - 1) * errors
     lead = cells.layout.lead
-    perfect = lead.highest if lead.higher_is_better else lead.lowest
-    room = math.inf if perfect is None else abs(perfect - main.test)
+    room = math.inf if lead.perfect is None else abs(lead.perfect - main.test)
     gain, low, high = np.minimum([mean.mean(), (mean - half).min(), (mean + half).max()], room)
     return (0.0, 0.0, 0.0) if np.ptp(scores, axis=1).max() == 0 else (gain, low, high)
 

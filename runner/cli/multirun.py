@@ -59,12 +59,8 @@ def run(folder: Path, composing: Composer, overrides: list[str], resuming: bool 
         _check_resumable(folder, record, overrides)
     with single.marked_running(folder, manifest):
         if record.config["launcher"] == "basic":
-            for job in waiting:
-                print(
-                    printable(
-                        f"Job {job['job']} of 0 to {len(manifest['jobs']) - 1}: {job['label']}"
-                    )
-                )
+            for count, job in enumerate(waiting, start=1):
+                print(printable(f"Job {job['job']} ({count} of {len(waiting)}): {job['label']}"))
                 _run_job(folder / str(job["job"]), overrides, manifest["command"], quiet=False)
         elif waiting:
             _launch(folder, composing, record, [job["job"] for job in waiting], overrides)

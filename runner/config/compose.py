@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import compress, product
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from runner.config.files import BUNDLED, comments, find_files, read_file
 from runner.config.models import model_settings
 from runner.config.schema import Config, validate
 from runner.errors import InputError, suggest
-from runner.studies import STUDY_KEYS
+from runner.studies import STUDY_KEYS, StudyConfig
 
 PRIMARY = "splitlab"
 DEFAULT_EXPERIMENT = "split_sweep"
@@ -131,11 +131,14 @@ class Composer:
                 )
         config.models = chosen
         usable = ("kind", *STUDY_KEYS.get(config.study.kind, vars(config.study)))
-        for key in keys:
+        changed = (
+            key for key, value in vars(config.study).items() if value != getattr(StudyConfig, key)
+        )
+        for key in [*keys, *(f"study.{key}" for key in changed)]:
             if key.startswith("study.") and key.split(".")[1] not in usable:
                 offered = ", ".join(f"study.{each}" for each in usable[1:]) or "none"
                 raise InputError(
-                    f"{key}: {config.study.kind} does not use it. Its keys: {offered}."
+                    f"{key}: study.kind {config.study.kind} does not use it. Its keys: {offered}."
                 )
 
 
@@ -145,29 +148,32 @@ def composer(extra: Sequence[Path] = (), primary: Path | None = None) -> Iterato
     groups, store = find_files(extra), ConfigStore.instance()
     made = Composer(groups, primary)
     for group, files in groups.items():
-        for name, path in files.items():
+        for name in files:
             try:
-                node, package = _node(group, name, path)
+                node, package = _node(group, name, files)
                 store.store(name, node, group or None, package)
             except (InputError, OmegaConfBaseException) as error:
                 made.broken[f"{group}/{name}"] = InputError(str(error))
     if primary is None:
         own = _with_defaults(read_file(groups[""]["config"]))
         bundled = read_file(BUNDLED / "conf" / "config.yaml")
-        store.store(PRIMARY, bundled | own | {"defaults": _joined_defaults(bundled, own)})
+        # The schema's defaults are there to be interpolated, as in ${seed}.
+        plain = {key: value for key, value in asdict(Config()).items() if key != "dataset"}
+        store.store(PRIMARY, plain | bundled | own | {"defaults": _joined_defaults(bundled, own)})
     else:
         store.store(PRIMARY, literals.escaped(read_file(primary)))
     with hydra.initialize(version_base="1.3", config_path=None):
         yield made
 
 
-def _node(group: str, name: str, path: Path) -> tuple[dict[str, Any], str | None]:
+def _node(group: str, name: str, files: dict[str, Path]) -> tuple[dict[str, Any], str | None]:
+    path = files[name]
     content = read_file(path)
     declared = [line.split()[-1] for line in comments(path) if line.startswith("@package")]
     if group == "experiment":
         return {"name": name} | _with_defaults(content), "_global_"
     if group == "model" and declared != ["_global_"]:
-        return model_settings(content), f"models.{name}"
+        return model_settings(name, files), f"models.{name}"
     if group == "dataset" and not declared and content.get("source", "file") != "file":
         return {"name": name} | content if content["source"] != "openml" else content, None
     return content, declared[0] if declared else None

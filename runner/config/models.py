@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -14,20 +15,24 @@ from runner.errors import InputError, one_line, suggest
 from runner.models import Model, settled_task
 
 
-def model_settings(content: dict[str, Any]) -> dict[str, Any]:
-    """Keys beside `_target_` are the estimator's parameters, as elsewhere in Hydra."""
-    own = {key: value for key, value in content.items() if key in field_names(ModelConfig)}
-    if "_target_" not in content:
-        return content
-    beside = {key: value for key, value in content.items() if key not in own}
-    return own | {"params": beside | (own.get("params") or {})}
+def model_settings(name: str, files: Mapping[str, Path]) -> dict[str, Any]:
+    """A model's file, over those that its `defaults` name."""
+    if name not in files:
+        raise InputError(f'model: there is no model "{name}". {suggest(name, files)}')
+    content, settings = read_file(files[name]), dict[str, Any](params={})
+    others = {other: path for other, path in files.items() if other != name}
+    for base in content.pop("defaults", []):
+        if base != "_self_":
+            settings |= model_settings(str(base).rpartition("/")[2], others)
+    # Keys beside `_target_` are the estimator's parameters, as elsewhere in Hydra.
+    own = {key: content.pop(key) for key in field_names(ModelConfig) if key in content}
+    if not isinstance(params := own.get("params") or {}, dict):
+        raise InputError(f"{files[name]}: params must hold keys and values.")
+    return settings | own | {"params": settings["params"] | content | params}
 
 
 def named_model(name: str) -> ModelConfig:
-    files = find_files()["model"]
-    if name not in files:
-        raise InputError(f'model: there is no model "{name}". {suggest(name, files)}')
-    return validate({"models": {name: model_settings(read_file(files[name]))}}).models[name]
+    return validate({"models": {name: model_settings(name, find_files()["model"])}}).models[name]
 
 
 def task_hint(models: Mapping[str, Any]) -> Task | None:
@@ -49,7 +54,7 @@ def build_model(label: str, source: Any, task: Task) -> Model:
     else:
         estimator = _estimator(label, source, task)
     if isinstance(estimator, type) or not all(
-        hasattr(estimator, method) for method in ("fit", "predict", "get_params")
+        hasattr(type(estimator), method) for method in ("fit", "predict", "get_params")
     ):
         raise InputError(
             f"model: {label} is no scikit-learn estimator. It must be an instance, "

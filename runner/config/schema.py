@@ -106,6 +106,8 @@ def _check_keys(node: dict[str, Any], prefix: str, known: list[str]) -> None:
 
 def _nearest(key: str, known: list[str]) -> str:
     parent, _, last = key.rpartition(".")
+    if key.startswith("model."):
+        return "A model's settings go by its name, as in models.ridge.params.alpha."
     known = [*known, "model", "+experiment", "resume", "report"]
     if elsewhere := [each for each in known if each.endswith(f".{last}")]:
         return suggest(key, elsewhere) if len(elsewhere) > 1 else f'Did you mean "{elsewhere[0]}"?'

@@ -3,19 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from runner.engines.engine import Batch, Engine, Fitted
-from runner.metrics import Predictions
 from runner.models import BASELINE, Model
 
 
 def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
     rows = batch.train
-    if len(rows.truth.classes):
-        shares = (rows.support / rows.count[:, None])[:, None]
-        predictions = Predictions(rows.truth, shares.argmax(axis=2), shares, shares)
-    else:
-        predictions = rows.own_mean
     for _ in models:
-        yield Fitted(predictions)
+        yield Fitted(rows.own_shares if len(rows.truth.classes) else rows.own_mean)
 
 
 ENGINE = Engine(

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import sklearn
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 
 from runner.data import take_rows
+from runner.engines import inner
 from runner.engines.engine import Batch, Engine, Fitted, Workspace, other_params
 from runner.engines.outputs import predict
 from runner.models import Model, from_sklearn, nested_estimators
-from runner.splits import Split, Structure, inner_splits
+from runner.splits import Split
 
 # Growing these further with `warm_start` gives exactly the model that a fresh fit would.
 GROWN_BY = {
@@ -90,22 +90,9 @@ def _fresh(model: Model, workspace: Workspace, split: Split) -> Any:
     estimator = (deepcopy if _is_stock(model, workspace) else clone)(model.estimator)
     if model.unseeded:
         estimator.set_params(**dict.fromkeys(model.unseeded, workspace.split_seed(split)))
-    if workspace.data.groups is not None or workspace.data.time is not None:
-        _govern_inner_splits(estimator, workspace, split)
+    if workspace.once(("inner", model), lambda: inner.splits_inside(model.estimator)):
+        inner.govern(estimator, workspace, split)
     return estimator
-
-
-def _govern_inner_splits(estimator: Any, workspace: Workspace, split: Split) -> None:
-    """GridSearchCV and its like are given folds that respect the study's groups and time."""
-    while isinstance(estimator, Pipeline):
-        estimator = estimator[-1]
-    if not type(estimator).__name__.endswith("CV") or not hasattr(estimator, "cv"):
-        return
-    rows = Structure.of(workspace.data).subset(split.train)
-    folds = getattr(estimator.cv, "n_splits", estimator.cv)
-    own = Split(np.arange(rows.n), 0, 0, rows.n)
-    inner = inner_splits(rows, own, workspace.seed, folds if isinstance(folds, int) else None)
-    estimator.set_params(cv=[(fold.train, fold.test) for fold in inner])
 
 
 def _is_stock(model: Model, workspace: Workspace) -> bool:

@@ -17,6 +17,7 @@ BATCH_CELLS = 2**18  # splits × rows of a batch that suits the processor's cach
 MAX_CELLS = 2**21  # and of the largest batch or task
 TASK_SECONDS = 0.5
 FEW_SPLITS = 20
+RECENT_TASKS = 5
 
 
 @dataclass
@@ -26,15 +27,22 @@ class Lane:
     families: list[Family]
     step: int
     task_steps: int = 1
-    paces: dict[int, float] = field(default_factory=dict)  # by model: its latest seconds a split
+    _recent: dict[int, list[float]] = field(default_factory=dict)
     timed_tasks: int = 0
 
     @property
     def models(self) -> list[int]:
         return [model for family in self.families for model in family]
 
+    @property
+    def paces(self) -> dict[int, float]:
+        """Seconds a split, by model. A median, since first tasks also import and compile."""
+        return {model: statistics.median_low(paces) for model, paces in self._recent.items()}
+
     def learn(self, task: Task, seconds: float) -> None:
-        self.paces |= dict.fromkeys(task.models, seconds / len(task.splits) / len(task.models))
+        pace = seconds / len(task.splits) / len(task.models)
+        for model in task.models:
+            self._recent[model] = [*self._recent.get(model, []), pace][-RECENT_TASKS:]
         self.timed_tasks += 1
         fitting = TASK_SECONDS / max(sum(self.paces.values()) * self.step, 1e-6)
         self.task_steps = max(min(int(fitting), 2 * self.task_steps), 1)
@@ -48,8 +56,9 @@ class Lane:
 
     def seconds_left(self, ledger: Ledger) -> float:
         """On one core. A model that has not been timed is taken to be as slow as the others."""
-        usual = statistics.fmean(self.paces.values())
-        return sum(n * self.paces.get(model, usual) for model, n in self.fits_left(ledger).items())
+        paces = self.paces
+        usual = statistics.fmean(paces.values())
+        return sum(n * paces.get(model, usual) for model, n in self.fits_left(ledger).items())
 
     def tasks(self, plan: Plan, ledger: Ledger) -> Iterator[Task]:
         """The work that the ledger lacks, in tasks sized by the pace so far."""

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from runner.evaluate.job import Job
-from runner.evaluate.lanes import Lane, make_lanes
+from runner.evaluate.lanes import RECENT_TASKS, Lane, make_lanes
 from runner.evaluate.ledger import Ledger
 from runner.evaluate.pools import Pool
 from runner.evaluate.progress import Progress
@@ -104,7 +104,7 @@ class _Pass:
         self._record(results)
         lane = self.lane
         lane.learn(task, seconds)
-        if lane.timed_tasks > 2 or seconds > 8 * WORKER_START_SECONDS:
+        if lane.timed_tasks >= RECENT_TASKS or seconds > 8 * WORKER_START_SECONDS:
             self.progress.expect(lane.seconds_left(self.ledger) / self.pool.workers)
 
     def _record(self, results: list[Scored]) -> None:

@@ -15,7 +15,7 @@ from runner.engines import Batch, Fitted
 from runner.errors import one_line
 from runner.evaluate.job import Job
 from runner.evaluate.layout import Layout
-from runner.metrics import Predictions, Sample, entries, score
+from runner.metrics import TRAINING_SUPPORT, Predictions, Sample, entries, score
 from runner.splits import Split
 
 Family = tuple[int, ...]  # positions of models that one call of an engine fits
@@ -104,7 +104,7 @@ def _sizes(splits: Sequence[Split]) -> np.ndarray:
 def _scores(layout: Layout, batch: Batch, fitted: Fitted) -> np.ndarray:
     values = np.full((len(batch.splits), 2, len(layout.scored)), np.nan)
     if batch.splits[0].n_train:
-        needed = layout.scored[: len(layout.metrics) + 2]  # later ones are about test rows alone
+        needed = layout.scored[: len(layout.metrics) + TRAINING_SUPPORT]
         values[:, 0, : len(needed)] = score(needed, Sample(batch.train, fitted.predictions))
     values[:, 1] = score(layout.scored, Sample(batch.test, fitted.predictions))
     return values

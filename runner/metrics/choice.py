@@ -21,6 +21,14 @@ SCORER_NAMES = {
     "matthews_corrcoef": "mcc",
     "brier_score": "brier",
 }
+TRAINING_SUPPORT = 4  # the first supporting metrics; the others are about test rows alone
+# These take scores, so called with predicted classes they would mislead.
+SCORE_FUNCTIONS = {
+    "roc_auc_score": "roc_auc",
+    "average_precision_score": "average_precision",
+    "log_loss": "log_loss",
+    "brier_score_loss": "brier",
+}
 RESERVED = {"model", "train_size", "folds", "param_value", "repeat", "fold", "subset"} | {
     "n_train",
     "n_test",
@@ -60,7 +68,8 @@ def supporting_metrics(task: Task) -> tuple[Metric, ...]:
         judged, extras = ["balanced_accuracy"], [classification.uncalled_classes]
     else:
         judged = ["mse", "mae"]
-        extras = [regression.reference_mse, regression.reference_mae, regression.fourth_moment]
+        extras = [regression.spread_mse, regression.spread_mae]
+        extras += [regression.reference_mse, regression.reference_mae, regression.fourth_moment]
     unlisted = (Metric(extra.__name__, task, compute=extra) for extra in extras)
     return (*(METRICS[name] for name in judged), *unlisted)
 
@@ -69,7 +78,10 @@ def _find(wanted: Any, data: Dataset) -> Metric:
     if callable(wanted):
         if type(wanted).__module__.startswith("sklearn.metrics"):
             return from_scorer(repr(wanted).partition("(")[2].partition(",")[0], wanted, data)
-        return from_function(getattr(wanted, "__name__", "custom").strip("<>"), wanted, data)
+        name = getattr(wanted, "__name__", "custom").strip("<>")
+        if name in SCORE_FUNCTIONS and wanted.__module__.startswith("sklearn."):
+            return _find(SCORE_FUNCTIONS[name], data)
+        return from_function(name, wanted, data)
     name = str(wanted).lower().removeprefix("neg_")
     name = SCORER_NAMES.get(name, name)
     ours = [each.name for each in METRICS.values() if each.task == data.task]
@@ -82,7 +94,7 @@ def _find(wanted: Any, data: Dataset) -> Metric:
         )
     for scorer in (name, f"neg_{name}"):
         if scorer in get_scorer_names():
-            return from_scorer(scorer, get_scorer(scorer), data)
+            return from_scorer(scorer, get_scorer(scorer), data, zero_one=True)
     if "." in name:
         try:
             return _find(resolve_name(wanted), data)

@@ -65,6 +65,7 @@ class SplitBySplit:
 
     scorer: Callable[..., float]
     sign: int = 1
+    zero_one: bool = False  # show two classes as 0 and 1, since the scorer takes 1 for positive
 
     def __call__(self, sample: Sample) -> np.ndarray:
         weights = sample.rows.weights.astype(int)
@@ -72,13 +73,25 @@ class SplitBySplit:
             sample.rows.pick(np.arange(len(sample.rows.truth.y))[None]), weights.shape
         )
         values = np.full(len(weights), np.nan)
+        predictions = self.shown(sample.predictions)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             warnings.simplefilter("error", UndefinedMetricWarning)
             for split, (rows, times) in enumerate(zip(index, weights, strict=True)):
                 with suppress(ValueError, ArithmeticError, UndefinedMetricWarning):
-                    values[split] = self.on(Replay(sample.predictions, split), rows.repeat(times))
+                    values[split] = self.on(Replay(predictions, split), rows.repeat(times))
         return values
+
+    def shown(self, predictions: Predictions) -> Predictions:
+        truth, positive = predictions.truth, predictions.truth.positive
+        if not self.zero_one or positive is None:
+            return predictions
+        by_class = (
+            None if array is None else array[..., [1 - positive, positive]]
+            for array in (predictions.scores, predictions.probabilities)
+        )
+        recoded = Truth((truth.y == positive) * 1, np.arange(2), 1)
+        return Predictions(recoded, (predictions.values == positive) * 1, *by_class)
 
     def on(self, replay: Replay, rows: np.ndarray) -> float:
         return self.sign * float(self.scorer(replay, rows, replay.actual(rows)))
@@ -89,12 +102,12 @@ def from_function(name: str, function: Callable[..., float], data: Dataset) -> M
     return _probed(name, SplitBySplit(partial(_call_function, function)), data)
 
 
-def from_scorer(name: str, scorer: Any, data: Dataset) -> Metric:
+def from_scorer(name: str, scorer: Any, data: Dataset, zero_one: bool = False) -> Metric:
     """A metric from a scikit-learn scorer. Errors, which scorers negate, are shown positive."""
     # A scorer tells what it asks of an estimator, and its sign, only in its repr.
     described = repr(scorer)
     sign = -1 if "greater_is_better=False" in described else 1
-    found = _probed(name.removeprefix("neg_"), SplitBySplit(scorer, sign), data)
+    found = _probed(name.removeprefix("neg_"), SplitBySplit(scorer, sign, zero_one), data)
     found = replace(found, higher_is_better=sign > 0, lowest=None if sign > 0 else 0.0)
     if "decision_function" in described:
         return replace(found, needs="scores")
@@ -117,7 +130,7 @@ def _probed(name: str, compute: SplitBySplit, data: Dataset) -> Metric:
         certain = np.equal.outer(guess, np.arange(len(data.classes)))[None] * 1.0
         try:
             with warnings.catch_warnings(action="ignore"):
-                replay = Replay(Predictions(truth, guess[None], certain, certain))
+                replay = Replay(compute.shown(Predictions(truth, guess[None], certain, certain)))
                 results.append(compute.on(replay, np.arange(len(y))))
         except Exception as error:
             raise InputError(f"metrics: {name} fails on this target. {one_line(error)}") from error

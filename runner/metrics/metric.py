@@ -39,6 +39,10 @@ class Metric:
     def sign(self) -> int:
         return 1 if self.higher_is_better else -1
 
+    @property
+    def perfect(self) -> float | None:
+        return self.highest if self.higher_is_better else self.lowest
+
     def describe(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if not callable(value)}
 

@@ -70,6 +70,14 @@ def mape(sample: Sample) -> np.ndarray:
     return np.where(rows.mean(zero * 1.0) > 0, np.nan, rows.mean(shares))
 
 
+def spread_mse(sample: Sample) -> np.ndarray:
+    return np.nan_to_num(sample.rows.spread[1])
+
+
+def spread_mae(sample: Sample) -> np.ndarray:
+    return np.nan_to_num(sample.rows.spread[0])
+
+
 def reference_mse(sample: Sample) -> np.ndarray:
     """The loss of predicting the whole table's mean, which pooled R² is measured against."""
     return sample.rows.mean(sample.rows.pick(sample.rows.truth.deviation) ** 2)

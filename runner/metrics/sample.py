@@ -76,6 +76,12 @@ class Rows:
         return Predictions(self.truth, self.mean_truth()[:, None])
 
     @cached_property
+    def own_shares(self) -> Predictions:
+        """Predicting the commonest class of these very rows, with their shares as probabilities."""
+        shares = (self.support / self.count[:, None])[:, None]
+        return Predictions(self.truth, shares.argmax(axis=2), shares, shares)
+
+    @cached_property
     def spread(self) -> tuple[np.ndarray, np.ndarray]:
         """The truth's mean absolute and mean squared deviation; NaN where it is constant."""
         absolute, squared = Sample(self, self.own_mean).mean_errors

@@ -1,5 +1,6 @@
 """What is fitted on each split."""
 
+import inspect
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -37,7 +38,9 @@ class Model:
         """A copy with these parameters. A pipeline's may go without the name of their step."""
         named = {self.full_name(name, key): value for name, value in params.items()}
         estimator = clone(self.estimator).set_params(**clone(named, safe=False))
-        check_values(estimator, key)
+        for part in filter(from_sklearn, nested_estimators(estimator)):
+            _respell(part)
+            _check_values(part, key)
         return replace(self, estimator=estimator)
 
     def full_name(self, param: str, key: str) -> str:
@@ -82,14 +85,23 @@ def nested_estimators(estimator: Any) -> list[Any]:
     return [estimator, *(part for part in inside if hasattr(part, "fit"))]
 
 
-def check_values(estimator: Any, key: str) -> None:
+def _respell(estimator: Any) -> None:
+    """YAML has no tuples, and users write None where it wants null."""
+    for name, value in estimator.get_params(deep=False).items():
+        if isinstance(value, str) and value == "None":
+            setattr(estimator, name, None)
+        elif isinstance(value, list):
+            usual = inspect.signature(type(estimator)).parameters[name].default
+            setattr(estimator, name, tuple(value) if isinstance(usual, tuple) else value)
+
+
+def _check_values(estimator: Any, key: str) -> None:
     """Refuse, before any fit, a parameter value that scikit-learn would refuse in every fit."""
-    for part in nested_estimators(estimator):
-        if from_sklearn(part) and hasattr(part, "_parameter_constraints"):
-            try:
-                part._validate_params()
-            except ValueError as error:
-                raise InputError(f"{key}: {error}") from error
+    if hasattr(estimator, "_parameter_constraints"):
+        try:
+            estimator._validate_params()
+        except ValueError as error:
+            raise InputError(f"{key}: {error}") from error
 
 
 def settled_task(estimators: Iterable[Any]) -> Task | None:

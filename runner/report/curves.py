@@ -16,6 +16,7 @@ from runner.report.views import axis_name, fitted_only
 
 LINES = {"train": "--", "test": "-"}
 MOST_BANDS = 3
+WILD = 5  # times the usual error
 BAND = Patch(color="#333333", alpha=0.15, lw=0, label="test ±1 sd over splits")
 
 
@@ -86,21 +87,22 @@ def _draw_lines(
         marker = "o" if subset == "test" and len(x) <= 30 else ""
         axes.plot(x, y, LINES[subset], color=colour, marker=marker, markersize=3.5)
         if banded and subset == "test":
-            sd = line["sd"].to_numpy()[order]
+            # The spread of single rows is no match for that of whole folds.
+            sd = line["sd"].mask(line[record.layout.axis] == "loo").to_numpy()[order]
             low, high = np.clip([y - sd, y + sd], metric.lowest, metric.highest)
             axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
     axes.set_ylabel(text(metric.label))
-    _tame_outliers(axes, table["estimate"].to_numpy(), metric)
+    _tame_outliers(axes, table[table["subset"] == "test"], metric)
 
 
-def _tame_outliers(axes: Axes, estimates: np.ndarray, metric: Metric) -> None:
+def _tame_outliers(axes: Axes, tested: pd.DataFrame, metric: Metric) -> None:
     """One wild size, as when rows barely outnumber columns, must not flatten the others."""
-    finite = estimates[np.isfinite(estimates)]
-    if metric.lowest == 0 and len(finite) and finite.max() > 30 * np.median(finite) > 0:
-        axes.set_yscale("log")
-    elif metric.lowest is None and metric.highest == 1 and len(finite) and finite.min() < -5:
-        axes.set_yscale("symlog", linthresh=1)
-        axes.set_ylim(top=1.1)
+    if metric.perfect is None:
+        return
+    distances = (tested["estimate"] - metric.perfect).abs()
+    reach = WILD * distances.groupby(tested["model"]).median().max()
+    if 0 < reach < distances.max() and (metric.lowest is None or metric.highest is None):
+        axes.set_ylim(*sorted(metric.perfect - metric.sign * reach * np.array([-0.03, 1])))
 
 
 def _places(axes: Axes, record: Record) -> dict[Any, float]:
@@ -113,10 +115,13 @@ def _places(axes: Axes, record: Record) -> dict[Any, float]:
     if layout.axis == "train_size":
         name += " (rows)" if values[0] > 1 else " (share of rows)"
     axes.set_xlabel(text(name))
-    if layout.axis == "folds" or not all(type(value) in (int, float) for value in values):
+    numeric = all(type(value) in (int, float) and np.isfinite(value) for value in values)
+    positive = [value for value in values if numeric and value > 0]
+    vast = bool(positive) and max(positive) >= 50 * min(positive)
+    if layout.axis == "folds" or not numeric or (vast and min(values) <= 0):
         axes.set_xticks(range(len(values)), [text(value, 12) for value in values])
         return {value: index for index, value in enumerate(values)}
-    if min(values) > 0 and max(values) >= 50 * min(values):
+    if vast:
         axes.set_xscale("log")
     return {value: value for value in values}
 

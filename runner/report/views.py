@@ -76,7 +76,9 @@ def _along_axis(record: Record) -> View:
         if model != BASELINE or (model, value) == baseline[-1]:
             test = cell["test", lead.name]
             where = f"{value:g}" if isinstance(value, float) else str(value)
-            if "train_fraction" in test:
+            if model == BASELINE and record.layout.param:
+                where = ""
+            elif "train_fraction" in test:
                 where += f" ({test['train_fraction']:.2f} of rows)"
             scores = [show(cell["train", lead.name]["estimate"]), show(test["estimate"])]
             rest = [show(cell["test", metric.name]["estimate"]) for metric in others]

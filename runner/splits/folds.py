@@ -91,9 +91,9 @@ def _checked(rows: Structure, folds: Any) -> Any:
 
 def _describe(rows: Structure, shuffle: bool) -> str:
     if rows.time is not None:
-        return "forward folds in time order"
+        return "forward folds in time order, so one repeat"
     kind = "group " if rows.groups is not None else "" if rows.classes is None else "stratified "
-    return f"{'shuffled' if shuffle else 'unshuffled'} {kind}folds"
+    return f"shuffled {kind}folds" if shuffle else f"unshuffled {kind}folds, so one repeat"
 
 
 def _cuts(rows: Structure, point: Point, seed: int, shuffle: bool) -> Iterator[Cut]:

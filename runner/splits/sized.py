@@ -154,4 +154,6 @@ def _ordered_cut(rows: Structure, size: Size, key: str) -> Cut:
 def _fixed_plan(rows: Structure, sizes: list[Size], cuts: list[Cut]) -> Plan:
     order = "the table's order" if rows.time is None else "time order"
     points = tuple(Point(size, 1) for size in sizes)
-    return Plan(points, lambda: [iter([cut]) for cut in cuts], f"splits in {order}", shuffled=False)
+    return Plan(
+        points, lambda: [iter([cut]) for cut in cuts], f"in {order}, so one repeat", shuffled=False
+    )

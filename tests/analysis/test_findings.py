@@ -86,6 +86,38 @@ def test_overfitting_and_underfitting():
     assert warned(runner.cross_validation("linear", X, X["a"] * X["b"] + y / 50)) >= {"underfit"}
 
 
+def test_a_model_that_fits_noise_is_not_told_to_be_more_flexible():
+    X, _ = linear_table(40, 10)
+    y = X[:, 0] + np.random.default_rng(1).normal(size=40)
+    assert not any(
+        findings(runner.holdout("linear", X, y, seed=seed), "underfit") for seed in range(6)
+    )
+
+
+def test_noise_does_not_beat_the_baseline_under_leave_one_out():
+    results = runner.cross_validation("knn", linear_table(60)[0], np.arange(60) % 2, folds="loo")
+    assert not findings(results, "comparison")[0]["numbers"]["decided"]
+    for metric in ("accuracy", "roc_auc"):
+        assert estimate(results, metric, "baseline")["estimate"].item() == 0.5
+
+
+def test_r2_on_later_rows_is_judged_by_their_own_spread():
+    time = np.arange(300)
+    y = time / 10 + np.random.default_rng(0).normal(size=300)
+    results = runner.cross_validation("knn", time[:, None], y, time=time)
+    folds = own(results)["r2"]
+    assert folds.min() < estimate(results, "r2")["estimate"].item() < folds.max() < 0
+    assert estimate(results, "r2", "baseline", "train")["estimate"].item() == pytest.approx(0)
+
+
+def test_a_sweep_over_folds_says_whether_their_number_matters():
+    easy = runner.cross_validation("linear", *clean(), folds=[2, 10, "loo"])
+    assert findings(easy, "score")[0]["numbers"]["where"] == "folds 10"
+    assert not findings(easy, "folds")[0]["numbers"]["matters"]
+    starved = runner.cross_validation("linear", *linear_table(60, 26), folds=[2, 10], repeats=5)
+    assert findings(starved, "folds")[0]["numbers"]["matters"]
+
+
 def test_the_split_size_follows_the_rule():
     results = runner.split_sweep("linear", *linear_table(100, 20))
     curve = estimate(results, "mse").set_index("train_size")

@@ -25,6 +25,7 @@ def assert_refused(done, words, workdir):
         ("+study.repeat=3", '"study.repeats"'),
         ("stdy.repeats=3", '"study.repeats"'),
         ("repeats=3", '"study.repeats"'),
+        ("model.alpha=3", "models.ridge.params.alpha"),
         ("modle=ridge", '"model'),
         ("+experimnt=holdout", '"+experiment"'),
         ("dataset.targt=y", '"dataset.target"'),
@@ -68,6 +69,7 @@ def test_a_mistake_names_its_fix(line, words, cli, workdir):
     ("text", "words"),
     [
         ("study:\n  repeat: 3", '"study.repeats"'),
+        ("study: {folds: 3}", "study.kind split_sweep does not use it"),
         ("sed: 3", '"seed"'),
         ("model: rigde", '"ridge"'),
         ("dataset: 3", "dataset"),

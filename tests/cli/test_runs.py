@@ -23,7 +23,8 @@ HOUSES = "dataset=file dataset.path=houses.csv dataset.target=price"
 
 
 def assert_sound(done):
-    assert (done.status, done.err) == (0, "")
+    assert done.status == 0
+    assert all(line.endswith(" to go.") for line in done.err.splitlines())
     results = done.results
     tested = results.summary.query("subset == 'test' and model != 'baseline'")
     assert tested["estimate"].notna().all()
@@ -128,6 +129,19 @@ def test_users_files_add_to_the_bundled_ones_and_win(cli, write, houses):
     assert "broken.yaml cannot be read" in cli("+experiment=broken").err
 
 
+def test_a_model_file_can_extend_another_and_interpolate(cli, write):
+    write("conf/model/stump.yaml", "defaults: [tree, _self_]\nmax_depth: 1\nrandom_state: ${seed}")
+    results = cli(
+        "+experiment=holdout model=[tree,stump] models.tree.params.max_depth=None"
+    ).results
+    assert results.config["models"]["stump"]["params"] == {"max_depth": 1, "random_state": 0}
+    assert (
+        own(results, "tree", "train")["mse"].item()
+        == 0
+        < own(results, "stump", "train")["mse"].item()
+    )
+
+
 def test_a_pipeline_in_yaml_can_do_its_own_preprocessing(cli, write, houses):
     write(
         "conf/model/own.yaml",
@@ -138,6 +152,7 @@ params:
   steps:
     - - pick
       - {_target_: sklearn.compose.ColumnTransformer, transformers: [[a, passthrough, [area]]]}
+    - [scale, {_target_: sklearn.preprocessing.MinMaxScaler, feature_range: [0, 2]}]
     - [fit, {_target_: sklearn.linear_model.Ridge}]
 """,
     )

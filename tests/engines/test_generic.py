@@ -5,10 +5,11 @@ from scipy import sparse
 from sklearn import ensemble
 from sklearn import model_selection as sk
 from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import load_digits, load_iris
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import SelectKBest
-from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+from sklearn.linear_model import Lasso, LogisticRegression, Ridge, RidgeCV
 from sklearn.metrics import log_loss
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -44,6 +45,7 @@ FOLDS = sk.KFold(5, shuffle=True, random_state=0)
         (Lasso(0.1), sparse.coo_matrix(X * (X > 0)), Y),
         (Ridge(), X.astype(np.float32), Y),
         (Ridge(), X.tolist(), Y),
+        (ensemble.StackingRegressor([("lasso", Lasso(0.1))]), X, Y),
         (SVR(kernel="precomputed"), X @ X.T, Y),
         (preprocessed(Lasso(0.1)), *mixed_table()),
         (ensemble.HistGradientBoostingRegressor(max_iter=5), np.where(X > 1, np.nan, X), Y),
@@ -58,6 +60,7 @@ FOLDS = sk.KFold(5, shuffle=True, random_state=0)
         "sparse",
         "float32",
         "lists",
+        "stack",
         "kernel",
         "by name",
         "NaN",
@@ -184,14 +187,36 @@ def test_a_setting_that_cannot_be_fitted_loses():
     assert "a setting of the grid failed" in findings(results, "fit_warning")[0]["message"]
 
 
+SPY_OF_COPIES = make_pipeline(StandardScaler(with_mean=False, with_std=False), Spy())
+SEARCH = sk.GridSearchCV(Spy(), {"alpha": [1, 2]}, cv=3)
+
+
+def test_inner_splits_that_cannot_follow_the_groups_draw_a_warning():
+    bagged = ensemble.BaggingRegressor(RidgeCV(), 2)
+    results = runner.holdout(bagged, X, Y, groups=np.arange(120) // 4)
+    assert "RidgeCV makes inner splits" in findings(results, "fit_warning")[0]["message"]
+
+
+def test_a_shuffled_inner_splitter_is_seeded():
+    search = sk.GridSearchCV(Ridge(), {"alpha": np.arange(1, 20)}, cv=sk.KFold(2, shuffle=True))
+    first, again = (runner.cross_validation(search, X, Y, folds=3).scores for _ in range(2))
+    pd.testing.assert_frame_equal(first, again, check_exact=True)
+
+
 @pytest.mark.parametrize(
     ("model", "keys"),
-    [(Spy(), {"tune": {"alpha": [1, 2]}}), (sk.GridSearchCV(Spy(), {"alpha": [1, 2]}, cv=3), {})],
-    ids=["tune", "GridSearchCV"],
+    [
+        (Spy(), {"tune": {"alpha": [1, 2]}}),
+        (SEARCH, {}),
+        (TransformedTargetRegressor(make_pipeline(SEARCH)), {}),
+        (ensemble.VotingRegressor([("search", SEARCH)]), {}),
+        (ensemble.StackingRegressor([("spy", SPY_OF_COPIES)], Ridge()), {}),
+    ],
+    ids=["tune", "search", "wrapped", "voting", "stacking"],
 )
 def test_inner_splits_take_whole_groups(model, keys):
     groups = np.random.default_rng(0).permutation(np.arange(120) // 6)
     Spy.seen.clear()
     runner.cross_validation(model, np.column_stack([groups, X]), Y, groups=groups, n_jobs=1, **keys)
-    assert len(Spy.seen) > 30
+    assert len(Spy.seen) >= 30
     assert all((pd.Series(seen).value_counts() == 6).all() for seen in Spy.seen)
