@@ -56,6 +56,15 @@ class Cell:
         return float(self.estimates[TRAIN, 0])
 
     @property
+    def where(self) -> str:
+        """As in " at size 0.8", or nothing if the axis has one value."""
+        layout = self.layout
+        name = layout.param or str(layout.axis).removeprefix("train_")
+        return (
+            f" at {name} {layout.values[self.place]}" if layout.values[1:] or layout.param else ""
+        )
+
+    @property
     def test_ratio(self) -> float:
         return float(self.sizes[TEST] / max(self.sizes[TRAIN], 1))
 

@@ -10,6 +10,7 @@ from runner.analysis.cells import Cell
 from runner.analysis.intervals import corrected_error, moments
 from runner.evaluate import TEST
 
+SIGNIFICANT = 0.05
 # Differences this small beside the scores are rounding, however consistent they are.
 ROUNDING = 1e-9
 

@@ -23,17 +23,17 @@ def dispatch(arguments: argparse.Namespace, command: str) -> int:
             key, _, folder = override.lstrip("+").partition("=")
             if key == verb:
                 return act(Path(folder).expanduser(), [o for o in overrides if o != override])
-    extra, primary = [], None
+    extra, stored = [], None
     name = Path(arguments.config_name).with_suffix(".yaml")
     if arguments.config_dir and not arguments.config_dir.is_dir():
         raise InputError(f"--config-dir: there is no folder {arguments.config_dir}.")
     if arguments.config_path or name.stem != "config":
-        primary = (arguments.config_path or arguments.config_dir or Path("conf")) / name
+        stored = (arguments.config_path or arguments.config_dir or Path("conf")) / name
     elif arguments.config_dir and (arguments.config_dir / "manifest.json").exists():
-        primary = arguments.config_dir / name
+        stored = arguments.config_dir / name
     elif arguments.config_dir:
         extra = [arguments.config_dir]
-    with composer(extra, primary) as composing:
+    with composer(extra, stored) as composing:
         if arguments.cfg:
             print(yaml.safe_dump(asdict(composing.config(overrides)), sort_keys=False), end="")
             return DONE

@@ -15,7 +15,7 @@ from runner.config.literals import escaped
 from runner.data import DatasetConfig
 from runner.errors import InputError, suggest
 from runner.evaluate import Limits, check_execution
-from runner.studies import StudyConfig
+from runner.studies import STUDY_KEYS, StudyConfig
 
 PLOT_FORMATS = ("png", "svg", "pdf")
 # These say how and where a run happens, and never change its scores.
@@ -72,6 +72,18 @@ def validate(settings: dict[str, Any]) -> Config:
         raise InputError(f'name: "{config.name}" cannot name a folder. Use a plain word.')
     check_execution(config.n_jobs, config.backend, config.scheduler)
     return config
+
+
+def check_study_keys(study: StudyConfig, overridden: list[str]) -> None:
+    """Refuse a key that was set, in a file or on the command line, but would have no effect."""
+    used = STUDY_KEYS.get(study.kind, vars(study))
+    for name, value in vars(study).items():
+        given = f"study.{name}" in overridden or value != getattr(StudyConfig, name)
+        if given and name not in ("kind", *used):
+            offered = ", ".join(f"study.{each}" for each in used) or "none"
+            raise InputError(
+                f"study.{name}: study.kind {study.kind} does not use it. Its keys: {offered}."
+            )
 
 
 def deciding_hash(config: Config) -> str:

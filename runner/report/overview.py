@@ -1,76 +1,89 @@
-"""One plot over all jobs of a multirun: a panel for each dataset and metric."""
+"""One plot over all jobs of a multirun: a panel for each dataset, metric and axis."""
 
 from collections import Counter, defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
+from matplotlib.axes import Axes
 
 from runner.analysis import Record
 from runner.report import style
 from runner.report.curves import BAND, LINES, MOST_BANDS, draw_curves
 from runner.report.points import ROW_INCHES, draw_intervals
 from runner.report.style import Palette, Plot, key, text
-from runner.report.views import fitted_only
+from runner.report.views import axis_name, fitted_only
+
+LONGEST_NAME = 44
+
+
+class Panel(NamedTuple):
+    dataset: str
+    metric: str
+    axis: str | None  # None where a job has a single score, not a curve
+
+
+class Entry(NamedTuple):
+    """One model of one job."""
+
+    name: str
+    model: str
+    record: Record  # holding that model's summary alone
 
 
 def overview(record: Record, colours: Palette) -> Plot:
-    panels: dict[tuple[Any, ...], list[tuple[str, str, str]]] = defaultdict(list)
-    for job, part in record.parts.items():
-        layout = part.layout
-        axis = (layout.axis, layout.param) if len(layout.values) > 1 else None
-        for model in fitted_only(part.tables["summary"])["model"].unique():
-            panels[part.manifest["data"]["name"], layout.lead.label, axis].append((job, model, ""))
-    # A model that several jobs of a panel share is told apart by those jobs' settings.
-    labels = {str(job["job"]): job["label"] for job in record.manifest["jobs"]}
-    for members in panels.values():
-        uses = Counter(model for _, model, _ in members)
-        shared = set.intersection(*(set(labels[job].split()) for job, _, _ in members))
-        for index, (job, model, _) in enumerate(members):
-            own = [w for w in labels[job].split() if w not in shared and w != f"model={model}"]
-            brief = " ".join(word.rpartition(".params.")[2] for word in own)
-            members[index] = job, model, model if uses[model] == 1 else f"{model} {brief}"
-    names = {
-        (name, bool(axis)) for (_, _, axis), members in panels.items() for _, _, name in members
-    }
-    shades = style.palette(name for members in panels.values() for _, _, name in members)
-    shades |= {name: colours[name] for name in shades if name in colours}
+    panels = _panels(record)
+    curves = [entry.name for panel, entries in panels.items() if panel.axis for entry in entries]
+    dots = [entry.name for panel, entries in panels.items() if not panel.axis for entry in entries]
+    shades = {name: colours.get(name, shade) for name, shade in style.palette(curves).items()}
+    most = max(map(len, panels.values()))
 
-    keys: list[Any] = [
-        key(text(name, 44), shade) for name, shade in shades.items() if (name, True) in names
-    ]
-    keys += [key(subset, linestyle=line) for subset, line in LINES.items() if keys]
-    keys += [BAND] if keys and min(map(len, panels.values())) <= MOST_BANDS else []
-    dotted = [text(name, 44) for name, is_curve in names if not is_curve]
-    tallest = ROW_INCHES * (1 + max(map(len, panels.values())))
-    size = (4.2, max(tallest, 3.0) if keys else tallest)
+    keys: list[Any] = [key(text(name, LONGEST_NAME), shade) for name, shade in shades.items()]
+    if curves:
+        keys += [key(subset, linestyle=line) for subset, line in LINES.items()]
+        keys += [BAND] if most <= MOST_BANDS else []
     columns = 2 * min(len(panels), 2)
-    left = style.label_margin(dotted) if dotted else 0.85
+    size = (4.2, max(ROW_INCHES * (most + 1) * bool(dots), 3.0 * bool(curves)))
+    left = max(style.label_margin(text(name, LONGEST_NAME) for name in [*dots, ""]), 0.85)
     figure, axes = style.panels(len(panels), 2, size, left, style.legend_rows(keys, columns))
-    for each, ((dataset, metric, axis), members) in zip(axes, panels.items(), strict=True):
-        parts = [(_only(record.parts[job], model), model, name) for job, model, name in members]
-        if axis:
-            for part, model, name in parts:
-                draw_curves(
-                    each,
-                    part,
-                    part.layout.lead,
-                    {model: shades[name]},
-                    banded=len(parts) <= MOST_BANDS,
-                )
-        else:
-            leads = [(part.tables["summary"], part.layout.lead.name) for part, _, _ in parts]
-            rows = pd.concat(
-                s[(s["subset"] == "test") & (s["metric"] == lead)] for s, lead in leads
-            )
-            shown = [name for _, _, name in parts]
-            draw_intervals(each, shown, rows["estimate"], rows, [colours[m] for _, m, _ in parts])
-            each.set_xlabel(f"test {text(metric)}, with its 95% interval")
-        each.set_title(text(dataset))
+    for each, (panel, entries) in zip(axes, panels.items(), strict=True):
+        for name, model, own in entries if panel.axis else ():
+            draw_curves(each, own, own.layout.lead, {model: shades[name]}, most <= MOST_BANDS)
+        if not panel.axis:
+            _draw_scores(each, entries, colours)
+        each.set_title(text(panel.dataset))
     if keys:
         style.legend_below(figure, keys, columns)
     return figure
 
 
-def _only(part: Record, model: str) -> Record:
-    summary = part.tables["summary"]
-    return Record(part.manifest, {"summary": summary[summary["model"] == model]}, [])
+def _panels(record: Record) -> dict[Panel, list[Entry]]:
+    settings = {str(job["job"]): job["label"].split() for job in record.manifest["jobs"]}
+    members = defaultdict(list)
+    for job, part in record.parts.items():
+        axis = axis_name(part) if len(part.layout.values) > 1 else None
+        panel = Panel(part.manifest["data"]["name"], part.layout.lead.label, axis)
+        for model, summary in fitted_only(part.tables["summary"]).groupby("model", sort=False):
+            own = Record(part.manifest, {"summary": summary}, [])
+            members[panel].append((settings[job], Entry(model, model, own)))
+    return {panel: _told_apart(entries) for panel, entries in members.items()}
+
+
+def _told_apart(members: list[tuple[list[str], Entry]]) -> list[Entry]:
+    """A model that several jobs share is named with the settings in which they differ."""
+    uses = Counter(entry.model for _, entry in members)
+    shared = set.intersection(*(set(words) for words, _ in members))
+    named = []
+    for words, entry in members:
+        own = [word for word in words if word not in shared and word != f"model={entry.model}"]
+        brief = [word.rpartition(".params.")[2] for word in own if uses[entry.model] > 1]
+        named.append(entry._replace(name=" ".join([entry.model, *brief])))
+    return named
+
+
+def _draw_scores(axes: Axes, entries: list[Entry], colours: Palette) -> None:
+    lead = entries[0].record.layout.lead
+    rows = pd.concat(entry.record.tables["summary"] for entry in entries)
+    rows = rows[(rows["subset"] == "test") & (rows["metric"] == lead.name)]
+    names, shades = [entry.name for entry in entries], [colours[entry.model] for entry in entries]
+    draw_intervals(axes, names, rows["estimate"], rows, shades)
+    axes.set_xlabel(f"test {text(lead.label)}, with its 95% interval")

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from runner.analysis import Record
+from runner.analysis.compare import SIGNIFICANT
 from runner.models import BASELINE
 from runner.report import style
 from runner.report.style import Palette, Plot, key, text
@@ -97,7 +98,7 @@ def differences(record: Record, colours: Palette) -> Plot:
     names = [
         f"{a[:20]} − {b[:20]}" for a, b in zip(pairs["model_a"], pairs["model_b"], strict=True)
     ]
-    decided = pairs["p_adjusted"] < 0.05
+    decided = pairs["p_adjusted"] < SIGNIFICANT
     size = (5.0, ROW_INCHES * (len(pairs) + 1))
     figure, (axes,) = style.panels(1, 1, size, style.label_margin(names), legend_rows=1)
     draw_intervals(axes, names, pairs["difference"], pairs, np.where(decided, "#222222", "#aaaaaa"))
