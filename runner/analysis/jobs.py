@@ -21,7 +21,26 @@ def combine_jobs(
     first, last = ["job", "dataset", "model"], ["subset", "metric", *STATISTICS]
     axes = [column for column in summary if column not in first + last]
     tables = {"summary": summary.reindex(columns=first + axes + last)}
-    return Record(manifest, tables, _warnings(manifest, jobs), config, jobs)
+    return Record(
+        manifest, tables, _scores(manifest, jobs) + _warnings(manifest, jobs), config, jobs
+    )
+
+
+def _scores(manifest: dict[str, Any], jobs: dict[str, Record]) -> list[Finding]:
+    labels = {str(job["job"]): job["label"] for job in manifest["jobs"]}
+    return [
+        finding(
+            "score",
+            "info",
+            each["model"],
+            f"Job {job} ({labels[job]}): {each['message']}",
+            job=int(job),
+            **each["numbers"],
+        )
+        for job, record in jobs.items()
+        for each in record.findings
+        if each["code"] == "score"
+    ]
 
 
 def _warnings(manifest: dict[str, Any], jobs: dict[str, Record]) -> list[Finding]:

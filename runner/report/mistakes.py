@@ -19,8 +19,10 @@ MOST_NUMBERED_CLASSES, MOST_NAMED_CLASSES = 12, 30
 def predicted_against_actual(record: Record, colours: Palette) -> Plot:
     figure, drawn = _scatters(record, colours, "actual", "predicted")
     for axes in drawn:
-        middle = float(np.mean(axes.get_xlim()))
-        axes.axline((middle, middle), slope=1, color=style.GREY, linewidth=1)
+        limits = [*axes.get_xlim(), *axes.get_ylim()]
+        span = min(limits), max(limits)
+        axes.plot(span, span, color=style.GREY, linewidth=1)
+        axes.set(xlim=span, ylim=span)
     return figure
 
 
@@ -109,7 +111,7 @@ def _class_curves(record: Record, colours: Palette, x: str, y: str) -> tuple[Plo
     }
     columns = max(40 // (6 + max(len(str(each.get_label())) for each in keys.values())), 1)
     panelled = (
-        curves.assign(model=f"Finding {curves['class'].iloc[0]}", line=curves[by])
+        curves.assign(model=f"Positive class: {curves['class'].iloc[0]}", line=curves[by])
         if by == "model"
         else curves.assign(line=curves[by])
     )

@@ -20,10 +20,12 @@ def before(manifest: dict[str, Any]) -> str:
 
 def after(record: Record) -> str:
     blocks = [_table(view) for view in views(record) if view.in_terminal]
+    # A multirun's table of jobs gives their scores.
+    shown = {"score"} if record.is_multirun else IN_WHAT_WAS_READ
     findings = [
         _wrapped("! " if each["level"] == "warning" else "- ", each["message"])
         for each in sorted(record.findings, key=lambda each: each["level"] == "warning")
-        if each["code"] not in IN_WHAT_WAS_READ
+        if each["code"] not in shown
     ]
     return "\n\n".join(filter(None, [*blocks, "\n".join(findings)]))
 
