@@ -20,15 +20,18 @@ def test_it_equals_a_column_transformer(seed, scale):
         np.testing.assert_allclose(ours, theirs.transform(X.iloc[rows]), 1e-12, 1e-12)
 
 
-def test_very_many_levels_are_pooled_as_one_hot_encoder_pools_them():
+@pytest.mark.parametrize("levels", [300, 1500])
+def test_very_many_levels_are_pooled_as_one_hot_encoder_pools_them(levels):
     random = np.random.default_rng(0)
     X = pd.DataFrame(
-        {"town": [f"t{code:03}" for code in (300 * random.random(4000) ** 3).astype(int)]}
+        {"town": [f"t{code:04}" for code in (levels * random.random(6000) ** 2).astype(int)]}
     )
-    train, test = np.arange(1000), np.arange(1000, 4000)
-    encoder = OneHotEncoder(max_categories=MAX_LEVELS, handle_unknown="infrequent_if_exist")
+    train, test = np.arange(4000), np.arange(4000, 6000)
+    encoder = OneHotEncoder(
+        min_frequency=0.001, max_categories=MAX_LEVELS, handle_unknown="infrequent_if_exist"
+    )
     expected = encoder.fit(X.iloc[train]).transform(X.iloc[test]).toarray()
-    ours = prepare(from_arrays(X, random.normal(size=4000)), train, test, True)[1]
+    ours = prepare(from_arrays(X, random.normal(size=6000)), train, test, True)[1]
     np.testing.assert_array_equal(ours, expected)
 
 

@@ -23,6 +23,9 @@ from runner.errors import InputError, one_line, printable
 from runner.evaluate import become_worker
 from runner.report import terminal
 
+# Launchers whose jobs are to end with the command. A cluster's go on.
+ON_THIS_MACHINE = ("joblib", "submitit_local")
+
 
 def create(composing: Composer, overrides: list[str], command: str) -> Path:
     """Claim a folder and write every job's configuration, unless no job could run."""
@@ -91,7 +94,8 @@ def _check_resumable(folder: Path, record: Record, overrides: list[str]) -> None
     """Finished jobs too: the summary must not mix their scores with those of other data."""
     single.overridden({}, overrides)
     for name, part in record.parts.items():
-        single.reopen(folder / name, part.manifest, overrides, "")
+        with store.hold(folder / name):
+            single.reopen(folder / name, part.manifest, overrides, "")
 
 
 def _run_job(folder: Path, overrides: list[str], command: str, quiet: bool) -> None:
@@ -132,7 +136,7 @@ def _launch(
     )
     # The launcher already fills the cores, unless it sets some aside for each job.
     cores = master.hydra.launcher.get("cpus_per_task") or 1
-    parent = os.getpid() if name == "joblib" else None
+    parent = os.getpid() if name in ON_THIS_MACHINE else None
     task = partial(
         _launched, folder, [*overrides, f"n_jobs={cores}"], record.manifest["command"], parent
     )

@@ -61,6 +61,8 @@ def run(
 def resume(folder: Path, overrides: list[str], command: str = "", quiet: bool = False) -> str:
     """Also starts a multirun's job, whose folder holds only its configuration so far."""
     stored = store.read_manifest(folder) if (folder / "manifest.json").exists() else None
+    if stored and stored["status"] == "complete":  # as for a job that was queued twice
+        return "complete"
     config, experiment = reopen(folder, stored, overrides, command)
     with pool_for(config) as pool:
         return run(folder, config, experiment, pool, quiet)

@@ -23,6 +23,7 @@ TEXT_NAME = re.compile(r"(.* )?(comment|note|remark|description|text|review)s?")
 FEW_IDS = 10  # up to here, a column such as store_id is a useful category
 MANY_LEVELS = 20
 FEWEST_JUDGED = 5
+SCATTERED = 0.0005  # if no value has a larger share of the rows, none can be learned from
 
 
 def named_like_id(name: str) -> bool:
@@ -77,6 +78,11 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
+def _is_scattered(column: Column) -> bool:
+    many = len(column.levels) * SCATTERED > 1
+    return many and np.bincount(column.values).max() < SCATTERED * len(column.values)
+
+
 def _why_text(words: str, column: Column) -> str | None:
     blank = column.blank
     n_filled, n_levels = int((~blank).sum()), len(column.levels) - int(blank.any())
@@ -87,6 +93,6 @@ def _why_text(words: str, column: Column) -> str | None:
     )
     if (length >= 3 and TEXT_NAME.fullmatch(words)) or (length >= 5 and varied):
         return "free text"
-    if varied or (ID_NAME.fullmatch(words) and n_levels > FEW_IDS):
+    if varied or _is_scattered(column) or (ID_NAME.fullmatch(words) and n_levels > FEW_IDS):
         return IDENTIFIER
     return None

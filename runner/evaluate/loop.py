@@ -1,5 +1,6 @@
 """Runs whatever a ledger lacks: in this process while that is quicker, else on workers."""
 
+import operator
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from runner.splits import Plan
 WORKER_START_SECONDS = 2.5
 # On a table this large one fit can be long, so trying one here first would idle the other cores.
 LARGE_ROWS = 20_000
-LARGE_WORK = 1_000_000  # fits × rows that are sure to outlast the start of the workers
+LARGE_WORK = 20_000_000  # fits × trees × rows that are sure to outlast the start of the workers
 KILLED = "the worker process died on this split each time (a crash, or too little memory)"
 
 Save = Callable[[list[Scored]], None]
@@ -67,8 +68,10 @@ class _Pass:
             saving = lane.seconds_left(self.ledger) * (1 - 1 / sharing)
             return reliable and saving > WORKER_START_SECONDS
         fitted = [model for model in left if not self.job.engines[model].batched]
-        fits, rows = sum(left[model] for model in fitted), self.job.layout.n_rows
-        large = fits > 1 and (rows >= LARGE_ROWS or fits * rows >= LARGE_WORK)
+        trees = [getattr(self.job.models[m].estimator, "n_estimators", None) or 1 for m in fitted]
+        fits, rows = [left[model] for model in fitted], self.job.layout.n_rows
+        work = rows * sum(map(operator.mul, fits, trees))
+        large = sum(fits) > 1 and (rows >= LARGE_ROWS or work >= LARGE_WORK)
         return large or any(map(self._could_crash, fitted))
 
     def _could_crash(self, model: int) -> bool:

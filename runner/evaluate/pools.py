@@ -9,10 +9,11 @@ import time
 import warnings
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import psutil
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
@@ -84,20 +85,11 @@ def open_pool(
         yield Pool(workers)
         return
     try:
-        from distributed import Client, KilledWorker, LocalCluster
+        from distributed import Client, KilledWorker
     except ImportError as error:
         raise InputError('backend: Dask is not installed. Add the "dask" extra.') from error
     with ExitStack() as stack:
-        cluster = scheduler or stack.enter_context(
-            LocalCluster(
-                n_workers=workers,
-                threads_per_worker=1,
-                host="127.0.0.1",
-                dashboard_address="127.0.0.1:0",
-                scheduler_kwargs={"dashboard": False},
-                silence_logs=logging.CRITICAL,
-            )
-        )
+        cluster = scheduler or stack.enter_context(_local_cluster(workers))
         try:
             client = stack.enter_context(Client(cluster, timeout=CONNECT_SECONDS))
             client.wait_for_workers(1, timeout=60 * CONNECT_SECONDS)
@@ -108,13 +100,34 @@ def open_pool(
         yield Pool(sum(client.nthreads().values()), client, (KilledWorker, CancelledError))
 
 
-def become_worker(parent: int) -> None:
-    """Leave Ctrl-C to `parent`, and end once that is gone, even if it was killed outright."""
+def _local_cluster(workers: int) -> Any:
+    """On loopback alone. Its workers inherit a deaf ear for Ctrl-C, which is ours to handle."""
+    from distributed import LocalCluster
+
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(
+                signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN)
+            )
+        return LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+        )
+
+
+def become_worker(starter: int) -> None:
+    """Leave Ctrl-C to the process `starter`, and end once that is gone, even if killed outright."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(starter)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from runner.data import Dataset, Feature
 
 MAX_LEVELS = 100  # a category with more keeps its commonest levels and pools the others
+RARE_SHARE = 0.001  # and among so many, a level this rare is pooled in any case
 EPSILON = np.finfo(float).eps
 
 
@@ -94,10 +95,10 @@ def _one_hot(fit: np.ndarray, apply: np.ndarray, n_levels: int) -> tuple[np.ndar
     """A column for each level seen in training. An unseen level is all zeros, or pooled."""
     counts = np.bincount(fit, minlength=n_levels)
     kept = np.flatnonzero(counts)
-    width = min(len(kept), MAX_LEVELS)
-    place = np.full(n_levels, -1)
+    place, width = np.full(n_levels, -1), len(kept)
     if len(kept) >= MAX_LEVELS:
-        kept = np.sort(np.argsort(counts, kind="stable")[-(MAX_LEVELS - 1) :])
-        place[:] = MAX_LEVELS - 1
+        commonest = np.argsort(counts, kind="stable")[-(MAX_LEVELS - 1) :]
+        kept = np.sort(commonest[counts[commonest] >= RARE_SHARE * len(fit)])
+        place[:], width = len(kept), len(kept) + 1
     place[kept] = np.arange(len(kept))
     return place[fit, None] == np.arange(width), place[apply, None] == np.arange(width)

@@ -144,6 +144,22 @@ def test_losing_a_worker_changes_no_result(backend, start, cli):
     assert_as_if_undisturbed(cli)
 
 
+@pytest.mark.parametrize(
+    ("how", "send", "sent"),
+    [
+        ("backend=dask n_jobs=2", os.killpg, signal.SIGINT),
+        ("-m seed=1,2 hydra/launcher=submitit_local", os.kill, signal.SIGTERM),
+    ],
+)
+def test_other_kinds_of_worker_end_with_the_run(how, send, sent, start):
+    run = start(f"{STUDY} study.repeats=3000 {how}")
+    wait_until(fits)
+    workers = run.children(recursive=True)
+    send(run.pid, sent)
+    assert "Traceback" not in run.communicate()[1] and run.returncode == 130
+    wait_until(lambda: all(map(gone, workers)), 30)
+
+
 def test_a_dask_cluster_at_an_address_gets_the_data_once(cli):
     from distributed import LocalCluster
 

@@ -1,8 +1,10 @@
 """How columns are typed, chosen and left out."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from runner.data import from_arrays
 from runner.errors import InputError
 
 NAN = np.nan
@@ -167,3 +169,11 @@ def test_rows_with_no_target_are_left_out(load):
     dataset = load("id,x,y\n1,3,1.5\n2,junk,\n3,4,NA\n4,1,2.5\n5,5,0.5\n6,9,7\n")
     assert (dataset.rows.tolist(), dataset.dropped_rows) == ([0, 3, 4, 5], {"no target": 2})
     assert dataset.matrix.tolist() == [[3], [1], [5], [9]]
+
+
+def test_text_scattered_over_thousands_of_values_is_an_identifier():
+    rows = np.arange(15_000)
+    table = pd.DataFrame({"x": np.sin(rows), "who": [f"w{row % 5000}" for row in rows]})
+    data = from_arrays(table, np.cos(rows))
+    assert data.left_out == {"who": "an identifier"}
+    assert list(data.identifiers) == ["who"]
