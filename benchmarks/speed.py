@@ -138,8 +138,10 @@ def others(options):
     ]
     boosting = ensemble.HistGradientBoostingRegressor(random_state=0)
     yield sweep("Boosting, Boston", boosting, boston, 3, 1)[0]
-    yield sweep("Boosting, 50,000 × 20", boosting, tables.curved(50_000, 20), 1, 1)[0]
-    yield sweep("SVM, 4,000 × 20", svm.SVR(), tables.curved(4000, 20), 1, 1)[0]
+    yield sweep(
+        "Boosting, 50,000 × 20", boosting, tables.curved(50_000, 20), 1, 1, percents=(60, 80)
+    )[0]
+    yield sweep("SVM, 4,000 × 20", svm.SVR(), tables.curved(4000, 20), 1, 1, percents=(60, 80))[0]
     yield sweep(
         "Naive Bayes, 200,000 × 20", naive_bayes.GaussianNB(), tables.classes(200_000, 20), 1, 1
     )[0]
@@ -177,7 +179,7 @@ def commands(options):
         "study.repeats=300",
     ]
     (one, alone), (two, shared) = (
-        timed(partial(run_python, *sweep_of_a_minute, f"n_jobs={n}"), 1) for n in (1, 2)
+        timed(partial(run_python, *sweep_of_a_minute, f"n_jobs={n}"), 2, 300) for n in (1, 2)
     )
     assert alone == shared, "two workers changed the output"
     yield row("Two workers, 3,000 forests", "one worker", two, one, 1.8, "identical")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+import pyarrow as pa
 from pyarrow import ArrowException
 
 from runner.data.build import find_roles, with_features, without_features
@@ -32,7 +33,11 @@ def load_dataset(
     table, config = read_source(config, max_bytes)
     name = config.name or table.name
     dataset = without_features(name, *find_roles(table, config), config, task_hint)
-    return with_features(dataset, table, config, prune=config.source in ("file", "openml"))
+    dataset = with_features(dataset, table, config, prune=config.source in ("file", "openml"))
+    # The cells take several times the room of the matrix, and the allocator would hold on to it.
+    del table
+    pa.default_memory_pool().release_unused()
+    return dataset
 
 
 def read_source(config: DatasetConfig, max_bytes: int) -> tuple[Table, DatasetConfig]:

@@ -13,7 +13,7 @@ from runner.evaluate.ledger import Ledger
 from runner.evaluate.task import Family, Task
 from runner.splits import Plan
 
-BATCH_CELLS = 2**18  # splits × rows of a batch that suits the processor's cache
+BATCH_CELLS = 2**19  # splits × rows of a batch that suits the processor's cache
 MAX_CELLS = 2**21  # and of the largest batch or task
 TASK_SECONDS = 0.5
 FEW_SPLITS = 20
@@ -25,6 +25,7 @@ class Lane:
     """Models that pass over the splits together."""
 
     families: list[Family]
+    batched: bool
     step: int
     task_steps: int = 1
     _recent: dict[int, list[float]] = field(default_factory=dict)
@@ -73,7 +74,7 @@ class Lane:
                 steps += 1
             chunk = list(islice(splits, steps * self.step))
             # With few splits, only the models can keep the workers busy.
-            apart = plan.n_splits < FEW_SPLITS and self.step == 1
+            apart = plan.n_splits < FEW_SPLITS and not self.batched
             for families in [(family,) for family in wanted] if apart else [wanted]:
                 if families:
                     yield Task(families, first, chunk, self.step)
@@ -98,7 +99,11 @@ def make_lanes(job: Job) -> list[Lane]:
             position
         )
     lanes = [
-        Lane([tuple(members) for key, members in families.items() if key[0] == batched], step)
+        Lane(
+            [tuple(members) for key, members in families.items() if key[0] == batched],
+            batched,
+            step,
+        )
         for batched, step in ((True, _batch_size(job)), (False, 1))
     ]
     return [lane for lane in lanes if lane.families]

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from runner.evaluate.job import Job
 from runner.evaluate.lanes import RECENT_TASKS, Lane, make_lanes
@@ -18,6 +18,7 @@ WORKER_START_SECONDS = 2.5
 # On a table this large one fit can be long, so trying one here first would idle the other cores.
 LARGE_ROWS = 20_000
 LARGE_WORK = 20_000_000  # fits × trees × rows that are sure to outlast the start of the workers
+COPIED_CELLS = 50_000_000
 KILLED = "the worker process died on this split each time (a crash, or too little memory)"
 
 Save = Callable[[list[Scored]], None]
@@ -32,7 +33,14 @@ def evaluate(
     with closing(progress):
         for lane in make_lanes(job):
             if not ledger.done[lane.models].all():
-                _Pass(job, lane, ledger, pool, save, progress).run(lane.tasks(plan, ledger))
+                own_pool = _within_memory(pool, job) if lane.batched else pool
+                _Pass(job, lane, ledger, own_pool, save, progress).run(lane.tasks(plan, ledger))
+
+
+def _within_memory(pool: Pool, job: Job) -> Pool:
+    """Each worker of a batched engine holds its own copy of the table, and waits on memory."""
+    cells = job.layout.n_rows * max(len(job.workspace.data.features), 1)
+    return replace(pool, workers=min(pool.workers, max(COPIED_CELLS // cells, 2)))
 
 
 @dataclass
