@@ -6,6 +6,7 @@ from tests.conftest import ROOT
 
 ORDER = [
     "errors",
+    "processes",
     "data",
     "splits",
     "models",

@@ -12,6 +12,7 @@ from pathlib import Path
 from runner.cli.arguments import parse, usage
 from runner.cli.status import BAD_INPUT, DONE, FAILED, INTERRUPTED, complain
 from runner.errors import InputError
+from runner.processes import import_quickly
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,13 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if arguments.help:
             print(usage())
             return DONE
-        # Imports make a great many objects and no garbage, so collecting meanwhile is wasted.
-        gc.disable()
-        from runner.cli.commands import dispatch
-
-        gc.freeze()
-        gc.enable()
-        return dispatch(arguments, f"python -m runner {shlex.join(words)}".strip())
+        commands = import_quickly("runner.cli.commands")
+        return commands.dispatch(arguments, f"python -m runner {shlex.join(words)}".strip())
     except InputError as error:
         complain(f"error: {error}")
         return BAD_INPUT

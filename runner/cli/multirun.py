@@ -20,7 +20,7 @@ from runner.config.compose import Composer
 from runner.config.literals import escaped
 from runner.config.schema import Config
 from runner.errors import InputError, one_line, printable
-from runner.evaluate import become_worker
+from runner.processes import become_worker
 from runner.report import terminal
 
 # Launchers whose jobs are to end with the command. A cluster's go on.

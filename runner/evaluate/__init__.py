@@ -4,7 +4,7 @@ from runner.evaluate.job import Job, Limits, make_job
 from runner.evaluate.layout import Layout
 from runner.evaluate.ledger import TEST, TRAIN, Ledger
 from runner.evaluate.loop import evaluate
-from runner.evaluate.pools import Pool, become_worker, check_execution, open_pool
+from runner.evaluate.pools import Pool, check_execution, open_pool
 from runner.evaluate.task import Scored
 
 __all__ = [
@@ -16,7 +16,6 @@ __all__ = [
     "Limits",
     "Pool",
     "Scored",
-    "become_worker",
     "check_execution",
     "evaluate",
     "make_job",

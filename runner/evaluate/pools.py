@@ -5,21 +5,20 @@ import os
 import pickle
 import signal
 import threading
-import time
 import warnings
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-import psutil
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from runner.errors import InputError, suggest
 from runner.evaluate.job import Job
 from runner.evaluate.task import Scored, Task, run_task
+from runner.processes import become_worker
 
 BACKENDS = ("loky", "dask")
 CONNECT_SECONDS = 10
@@ -117,20 +116,6 @@ def _local_cluster(workers: int) -> Any:
             scheduler_kwargs={"dashboard": False},
             silence_logs=logging.CRITICAL,
         )
-
-
-def become_worker(starter: int) -> None:
-    """Leave Ctrl-C to the process `starter`, and end once that is gone, even if killed outright."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        with suppress(psutil.NoSuchProcess):
-            process = psutil.Process(starter)
-            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _run_in_worker(job: Job, position: int, task: bytes) -> Arrival:

@@ -18,6 +18,7 @@ from runner.evaluate.layout import Layout
 from runner.metrics import TRAINING_SUPPORT, Predictions, Sample, entries, score
 from runner.splits import Split
 
+REUSED_BYTES = 31 * 2**20
 Family = tuple[int, ...]  # positions of models that one call of an engine fits
 
 
@@ -49,6 +50,9 @@ class Scored:
 def run_task(job: Job, task: Task) -> tuple[list[Scored], float]:
     """The task's scores, and the seconds that they took."""
     began, results = time.perf_counter(), []
+    # Once glibc has seen a block this large freed, it reuses the memory of a batch's arrays.
+    # Otherwise it returns them to the system each time, and page faults double the cost.
+    np.empty(REUSED_BYTES, np.uint8)
     # One thread: workers do not compete, and sums round alike in every process.
     with _thread_pools(len(sys.modules)).limit(limits=1):
         for start in range(0, len(task.splits), task.step):
