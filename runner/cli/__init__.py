@@ -1,6 +1,5 @@
 """The command line."""
 
-import gc
 import io
 import os
 import shlex
