@@ -60,13 +60,18 @@ def sweep_splits(y, percents, repeats, stratified=False, seed=0):
 
 def scorers(estimator, y):
     if not is_classifier(estimator):
+        functions = {
+            "mse": metrics.mean_squared_error,
+            "rmse": metrics.root_mean_squared_error,
+            "mae": metrics.mean_absolute_error,
+            "r2": metrics.r2_score,
+            "rae": lambda a, p: abs(a - p).sum() / abs(a - a.mean()).sum(),
+            "rse": lambda a, p: 1 - metrics.r2_score(a, p),
+        }
+        # From 1.10, scikit-learn would score float32 predictions in float32.
         return {
-            "mse": metrics.make_scorer(metrics.mean_squared_error),
-            "rmse": metrics.make_scorer(metrics.root_mean_squared_error),
-            "mae": metrics.make_scorer(metrics.mean_absolute_error),
-            "r2": "r2",
-            "rae": metrics.make_scorer(lambda a, p: abs(a - p).sum() / abs(a - a.mean()).sum()),
-            "rse": metrics.make_scorer(lambda a, p: 1 - metrics.r2_score(a, p)),
+            name: metrics.make_scorer(lambda a, p, function=function: function(a, p.astype(float)))
+            for name, function in functions.items()
         }
     classes = np.unique(y)
     how = {"average": "macro", "pos_label": None} if len(classes) > 2 else {"pos_label": classes[1]}
