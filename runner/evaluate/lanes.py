@@ -9,6 +9,7 @@ from itertools import islice
 import numpy as np
 
 from runner.evaluate.job import Job
+from runner.evaluate.layout import Layout
 from runner.evaluate.ledger import Ledger
 from runner.evaluate.task import Family, Task
 from runner.splits import Plan
@@ -104,18 +105,16 @@ def make_lanes(job: Job) -> list[Lane]:
             batched,
             step,
         )
-        for batched, step in ((True, _batch_size(job)), (False, 1))
+        for batched, step in ((True, _batch_size(job.layout)), (False, 1))
     ]
     return [lane for lane in lanes if lane.families]
 
 
-def _batch_size(job: Job) -> int:
+def _batch_size(layout: Layout) -> int:
     """Whole repeats where they fit, since the splits of a repeat share their sums."""
-    layout = job.layout
-    cells = layout.n_rows * max(len(job.workspace.data.classes), 1)
-    repeat = len(layout.points)
-    if repeat * cells > MAX_CELLS:
-        return max(MAX_CELLS // cells, 1)
-    if layout.leaves_one_out(0) and layout.task == "regression":  # which touches few of the cells
-        return 2 * MAX_CELLS // cells
-    return max(BATCH_CELLS // (repeat * cells), 1) * repeat
+    rows, repeat = layout.n_rows, len(layout.points)
+    if repeat * rows > MAX_CELLS:
+        return max(MAX_CELLS // rows, 1)
+    if layout.leaves_one_out(0):  # which touches few of the cells
+        return 2 * MAX_CELLS // rows
+    return max(BATCH_CELLS // (repeat * rows), 1) * repeat
