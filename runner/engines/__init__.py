@@ -2,10 +2,10 @@
 
 from runner.engines import tuning
 from runner.engines.choice import first_able
-from runner.engines.engine import Batch, Engine, Fitted, Workspace
+from runner.engines.engine import Batch, Engine, Fitted, Stack, Workspace
 from runner.models import Model
 
-__all__ = ["Batch", "Engine", "Fitted", "Workspace", "choose_engine"]
+__all__ = ["Batch", "Engine", "Fitted", "Stack", "Workspace", "choose_engine"]
 
 
 def choose_engine(model: Model, workspace: Workspace) -> tuple[Engine, str]:

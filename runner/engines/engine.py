@@ -75,14 +75,27 @@ class Batch:
 
     @cached_property
     def train(self) -> Rows:
-        n_rows = self.workspace.data.n_rows
-        if len(self.splits) > 1 and all(s.n_train + s.n_test == n_rows for s in self.splits):
-            return AllBut(self.test)
-        return Rows.of(self.workspace.truth, [split.train for split in self.splits])
+        splits, n_rows = self.splits, self.workspace.data.n_rows
+        if len(splits) > 1 and all(split.n_train + split.n_test == n_rows for split in splits):
+            return AllBut(self.test, lambda: (split.train for split in splits))
+        return Rows.of(self.workspace.truth, [split.train for split in splits])
 
     @cached_property
     def test(self) -> Rows:
         return Rows.of(self.workspace.truth, [split.test for split in self.splits])
+
+    @property
+    def singles(self) -> Sequence["Batch"]:
+        """A batch for each split."""
+        return [self] if len(self.splits) == 1 else self._singles
+
+    @cached_property
+    def _singles(self) -> list["Batch"]:
+        return [self.part(member, member + 1) for member in range(len(self.splits))]
+
+    def part(self, start: int, stop: int) -> "Batch":
+        whole = stop - start == len(self.splits)
+        return self if whole else type(self)(self.workspace, self.splits[start:stop])
 
     @property
     def split(self) -> Split:
@@ -95,6 +108,21 @@ class Batch:
             split = self.split
             self._prepared[scale] = prepare(self.workspace.data, split.train, split.test, scale)
         return self._prepared[scale]
+
+
+class Stack(Batch):
+    """Splits of a small table that are fitted one by one and, as that is quicker, scored together.
+
+    A split's scores are the same to the bit in a stack of any size.
+    """
+
+    @cached_property
+    def train(self) -> Rows:
+        return Rows.over_all(self.workspace.truth, [split.train for split in self.splits])
+
+    @cached_property
+    def test(self) -> Rows:
+        return Rows.over_all(self.workspace.truth, [split.test for split in self.splits])
 
 
 class Fitted(NamedTuple):

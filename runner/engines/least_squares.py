@@ -61,7 +61,7 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
         predictions = LinearPredictions(workspace.truth, of_model, design.matrix, design.total)
         unsolved = np.flatnonzero(np.isnan(of_model).any(axis=1)).tolist()
         for member in unsolved:
-            alone = Batch(workspace, [batch.splits[member]])
+            alone = batch.part(member, member + 1)
             predictions.values[member] = next(generic.fit([model], alone)).predictions.values[0]
         yield Fitted(Predictions(workspace.truth, predictions.values) if unsolved else predictions)
 

@@ -19,7 +19,7 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
     (model,), workspace = models, batch.workspace
     lead = workspace.metrics[0]
     splits = inner_splits(Structure.of(workspace.data), batch.split, workspace.seed)
-    together, singly = Batch(workspace, splits), [Batch(workspace, [split]) for split in splits]
+    together = Batch(workspace, splits)
     scores = np.full((len(model.candidates), len(splits)), np.nan)
     failed = np.zeros(len(scores), bool)
     families = workspace.once(("candidates", model), lambda: _families(model, workspace))
@@ -31,7 +31,7 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
                     score([lead], Sample(inner.test, fitted.predictions))[:, 0]
                     for fitted in engine.fit(candidates, inner)
                 ]
-                for inner in ([together] if engine.batched else singly)
+                for inner in ([together] if engine.batched else together.singles)
             ]
         except Exception as error:
             # As in GridSearchCV, a setting that cannot be fitted loses, and the others go on.

@@ -12,11 +12,14 @@ from runner.evaluate.job import Job
 from runner.evaluate.layout import Layout
 from runner.evaluate.ledger import Ledger
 from runner.evaluate.task import Family, Task
+from runner.models import encoded_width
 from runner.splits import Plan
 
 BATCH_CELLS = 2**19  # splits × rows of a batch that suits the processor's cache
 MAX_CELLS = 2**21  # and of the largest batch or task
+STACKED_CELLS = 2**13  # rows × classes of a table on which scoring costs more in calls than in sums
 TASK_SECONDS = 0.5
+GROWTH = 4  # from one task to the next
 FEW_SPLITS = 20
 RECENT_TASKS = 5
 
@@ -28,6 +31,7 @@ class Lane:
     families: list[Family]
     batched: bool
     step: int
+    stack: int = 0  # how many single splits are scored together, if they are
     task_steps: int = 1
     _recent: dict[int, list[float]] = field(default_factory=dict)
     timed_tasks: int = 0
@@ -47,7 +51,7 @@ class Lane:
             self._recent[model] = [*self._recent.get(model, []), pace][-RECENT_TASKS:]
         self.timed_tasks += 1
         fitting = TASK_SECONDS / max(sum(self.paces.values()) * self.step, 1e-6)
-        self.task_steps = max(min(int(fitting), 2 * self.task_steps), 1)
+        self.task_steps = max(min(int(fitting), GROWTH * self.task_steps), 1)
 
     def fits_left(self, ledger: Ledger) -> dict[int, int]:
         return {
@@ -78,7 +82,7 @@ class Lane:
             apart = plan.n_splits < FEW_SPLITS and not self.batched
             for families in [(family,) for family in wanted] if apart else [wanted]:
                 if families:
-                    yield Task(families, first, chunk, self.step)
+                    yield Task(families, first, chunk, self.stack or self.step, self.stack > 0)
             first += len(chunk)
 
     def _wanted(self, ledger: Ledger, first: int) -> tuple[Family, ...]:
@@ -99,15 +103,25 @@ def make_lanes(job: Job) -> list[Lane]:
         families[engine.batched and not together, engine.name, engine.family(model)].append(
             position
         )
+    batched, single = (
+        [tuple(members) for key, members in families.items() if key[0] == wanted]
+        for wanted in (True, False)
+    )
     lanes = [
-        Lane(
-            [tuple(members) for key, members in families.items() if key[0] == batched],
-            batched,
-            step,
-        )
-        for batched, step in ((True, _batch_size(job.layout)), (False, 1))
+        Lane(batched, True, _batch_size(job.layout)),
+        Lane(single, False, 1, _stack_size(job, single)),
     ]
     return [lane for lane in lanes if lane.families]
+
+
+def _stack_size(job: Job, families: list[Family]) -> int:
+    """A stack holds each split's prepared rows, and the predictions of one family."""
+    data = job.workspace.data
+    outputs = max(len(data.classes), 1)
+    if data.n_rows * outputs > STACKED_CELLS:
+        return 0
+    width = encoded_width(data.features) + outputs * max(map(len, families), default=0)
+    return max(BATCH_CELLS // (data.n_rows * max(width, 1)), 1)
 
 
 def _batch_size(layout: Layout) -> int:

@@ -54,7 +54,8 @@ class Ledger:
         for warning in scored.warnings:
             self._note(self.warnings, scored, warning)
         if scored.chosen is not None:
-            self.chosen[model, scored.first] = scored.chosen
+            for split in range(splits.start, splits.stop):
+                self.chosen[model, split] = scored.chosen
         if scored.kept:
             self._kept[model][scored.first] = scored.kept
 

@@ -105,7 +105,7 @@ class _Pass:
             return
         for model in models:
             for first, split in enumerate(task.splits, start=task.first):
-                piece = Task(((model,),), first, [split], 1)
+                piece = task._replace(families=((model,),), first=first, splits=[split])
                 if self.ledger.hopeless(model):
                     break
                 if len(models) * len(task.splits) == 1 or self._dispatch([piece]):

@@ -3,15 +3,16 @@
 import sys
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from runner.engines import Batch, Fitted
+from runner.engines import Batch, Fitted, Stack
 from runner.errors import one_line
 from runner.evaluate.job import Job
 from runner.evaluate.layout import Layout
@@ -27,6 +28,7 @@ class Task(NamedTuple):
     first: int  # the position of the first split in the plan
     splits: Sequence[Split]
     step: int  # splits in a batch: fixed, so that rounding never depends on the workers
+    stacked: bool = False
 
     @property
     def models(self) -> list[int]:
@@ -50,13 +52,14 @@ class Scored:
 def run_task(job: Job, task: Task) -> tuple[list[Scored], float]:
     """The task's scores, and the seconds that they took."""
     began, results = time.perf_counter(), []
+    kind = Stack if task.stacked else Batch
     # Once glibc has seen a block this large freed, it reuses the memory of a batch's arrays.
     # Otherwise it returns them to the system each time, and page faults double the cost.
     np.empty(REUSED_BYTES, np.uint8)
     # One thread: workers do not compete, and sums round alike in every process.
     with _thread_pools(len(sys.modules)).limit(limits=1):
         for start in range(0, len(task.splits), task.step):
-            batch = Batch(job.workspace, task.splits[start : start + task.step])
+            batch = kind(job.workspace, task.splits[start : start + task.step])
             for family in task.families:
                 results += _attempt(job, family, batch, task.first + start)
     return results, time.perf_counter() - began
@@ -83,22 +86,57 @@ def _attempt(job: Job, family: Family, batch: Batch, first: int) -> list[Scored]
             return [failure(family[0], first, batch.splits, one_line(error))]
     return [
         each
-        for position, split in enumerate(batch.splits, start=first)
-        for each in _attempt(job, family, Batch(job.workspace, [split]), position)
+        for member in range(len(batch.splits))
+        for each in _attempt(job, family, batch.part(member, member + 1), first + member)
     ]
 
 
 def _fit_and_score(job: Job, family: Family, batch: Batch, first: int) -> list[Scored]:
-    results, sizes = [], _sizes(batch.splits)
+    results = []
     with warnings.catch_warnings(record=True, action="always") as caught:
         assert caught is not None
-        fits = job.engines[family[0]].fit([job.models[model] for model in family], batch)
-        for model, fitted in zip(family, fits, strict=True):
-            said = list(dict.fromkeys(one_line(warning.message) for warning in caught))
-            values = _scores(job.layout, batch, fitted)
-            kept = _kept(job.layout, batch.splits, fitted.predictions, first)
-            results.append(Scored(model, first, sizes, values, None, said, fitted.chosen, kept))
+        for model, start, stop, (fitted, said) in _fits(job, family, batch, caught):
+            part, predictions = batch.part(start, stop), fitted.predictions
+            sizes, values = _sizes(part.splits), _scores(job.layout, part, fitted)
+            kept = _kept(job.layout, part.splits, predictions, first + start)
+            results.append(
+                Scored(model, first + start, sizes, values, None, said, fitted.chosen, kept)
+            )
     return results
+
+
+class _Outcome(NamedTuple):
+    fitted: Fitted
+    warnings: list[str]
+
+    def likeness(self) -> Any:
+        """Consecutive splits that are alike in this can share a record."""
+        predictions, chosen = self.fitted
+        return self.warnings, chosen, predictions.scores is None, predictions.probabilities is None
+
+
+def _fits(
+    job: Job, family: Family, batch: Batch, caught: list[warnings.WarningMessage]
+) -> Iterator[tuple[int, int, int, _Outcome]]:
+    """A model, the start and the stop of some of the batch's splits, and its fits on these."""
+    engine, models = job.engines[family[0]], [job.models[model] for model in family]
+
+    def outcomes(part: Batch) -> Iterator[_Outcome]:
+        caught.clear()
+        for fitted in engine.fit(models, part):
+            yield _Outcome(fitted, list(dict.fromkeys(one_line(each.message) for each in caught)))
+
+    if engine.batched or len(batch.splits) == 1:
+        for model, outcome in zip(family, outcomes(batch), strict=True):
+            yield model, 0, len(batch.splits), outcome
+        return
+    by_model = zip(*[list(outcomes(single)) for single in batch.singles], strict=True)
+    for model, by_split in zip(family, by_model, strict=True):
+        stop = 0
+        for (said, chosen, *_), alike in groupby(by_split, _Outcome.likeness):
+            parts = [outcome.fitted.predictions for outcome in alike]
+            start, stop = stop, stop + len(parts)
+            yield model, start, stop, _Outcome(Fitted(Predictions.joined(parts), chosen), said)
 
 
 def _sizes(splits: Sequence[Split]) -> np.ndarray:

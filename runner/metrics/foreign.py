@@ -68,18 +68,14 @@ class SplitBySplit:
     zero_one: bool = False  # show two classes as 0 and 1, since the scorer takes 1 for positive
 
     def __call__(self, sample: Sample) -> np.ndarray:
-        weights = sample.rows.weights.astype(int)
-        index = np.broadcast_to(
-            sample.rows.pick(np.arange(len(sample.rows.truth.y))[None]), weights.shape
-        )
-        values = np.full(len(weights), np.nan)
+        values = np.full(len(sample.rows.count), np.nan)
         predictions = self.shown(sample.predictions)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             warnings.simplefilter("error", UndefinedMetricWarning)
-            for split, (rows, times) in enumerate(zip(index, weights, strict=True)):
+            for split, rows in enumerate(sample.rows.listed()):
                 with suppress(ValueError, ArithmeticError, UndefinedMetricWarning):
-                    values[split] = self.on(Replay(predictions, split), rows.repeat(times))
+                    values[split] = self.on(Replay(predictions, split), rows)
         return values
 
     def shown(self, predictions: Predictions) -> Predictions:

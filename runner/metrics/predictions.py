@@ -1,5 +1,6 @@
 """The truth, and what a model predicts for it in each split of a batch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -59,6 +60,18 @@ class Predictions:
     ) -> None:
         self.truth, self.values = truth, values
         self.scores, self.probabilities = scores, probabilities
+
+    @staticmethod
+    def joined(parts: Sequence["Predictions"]) -> "Predictions":
+        """The splits of all the parts, which must hold the same kinds of arrays."""
+        if len(parts) == 1:
+            return parts[0]
+        kinds = zip(
+            *((each.values, each.scores, each.probabilities) for each in parts), strict=True
+        )
+        values, *by_class = (None if kind[0] is None else np.concatenate(kind) for kind in kinds)
+        assert values is not None
+        return Predictions(parts[0].truth, values, *by_class)
 
     def at(self, splits: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The values for these rows in these splits."""

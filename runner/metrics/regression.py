@@ -71,11 +71,11 @@ def mape(sample: Sample) -> np.ndarray:
 
 
 def spread_mse(sample: Sample) -> np.ndarray:
-    return np.nan_to_num(sample.rows.spread[1])
+    return np.fmax(sample.rows.spread[1], 0)
 
 
 def spread_mae(sample: Sample) -> np.ndarray:
-    return np.nan_to_num(sample.rows.spread[0])
+    return np.fmax(sample.rows.spread[0], 0)
 
 
 def reference_mse(sample: Sample) -> np.ndarray:

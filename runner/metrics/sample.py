@@ -1,6 +1,6 @@
 """What a metric is computed from. The first axis of every array runs over a batch of splits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,25 +17,42 @@ CANCELLED = 1e-3
 class Rows:
     """The rows of one subset in each split, as whole-number weights."""
 
-    def __init__(self, truth: Truth, weights: np.ndarray, index: np.ndarray | None = None) -> None:
+    def __init__(
+        self,
+        truth: Truth,
+        weights: np.ndarray,
+        index: np.ndarray | None = None,
+        subsets: Sequence[np.ndarray] | None = None,
+    ) -> None:
         """`index` says which rows the weights are for; without it, they are for all."""
-        self.truth, self.weights, self.index = truth, weights, index
+        self.truth, self.weights, self.index, self._subsets = truth, weights, index, subsets
         self.count = weights.sum(axis=1)
 
     @staticmethod
     def of(truth: Truth, subsets: Sequence[np.ndarray]) -> "Rows":
         if len(subsets) == 1:
-            return Rows(truth, np.ones((1, len(subsets[0]))), subsets[0][None])
+            return Rows(truth, np.ones((1, len(subsets[0]))), subsets[0][None], subsets)
         sizes = np.array([len(subset) for subset in subsets])
         if sizes.max() > DENSE_SHARE * len(truth.y):
-            weights = np.zeros((len(subsets), len(truth.y)))
-            for weight, subset in zip(weights, subsets, strict=True):
-                weight[subset] = 1.0
-            return Rows(truth, weights)
+            return Rows.over_all(truth, subsets)
         used = np.arange(sizes.max()) < sizes[:, None]
         index = np.zeros(used.shape, int)
         index[used] = np.concatenate(subsets)
-        return Rows(truth, used * 1.0, index)
+        return Rows(truth, used * 1.0, index, subsets)
+
+    @staticmethod
+    def over_all(truth: Truth, subsets: Sequence[np.ndarray]) -> "Rows":
+        """With a weight for every row, so a subset's sums round alike in any company."""
+        weights = np.zeros((len(subsets), len(truth.y)))
+        for weight, subset in zip(weights, subsets, strict=True):
+            weight[subset] = 1.0
+        return Rows(truth, weights, None, subsets)
+
+    def listed(self) -> Iterable[np.ndarray]:
+        """Each split's rows in its own order, which a user's metric may care about."""
+        if self._subsets is not None:
+            return self._subsets
+        return (np.arange(len(times)).repeat(times.astype(int)) for times in self.weights)
 
     @cached_property
     def splits(self) -> np.ndarray:
@@ -96,8 +113,8 @@ class Rows:
 class AllBut(Rows):
     """The table less some rows. Its sums are the table's less theirs, where that is accurate."""
 
-    def __init__(self, others: Rows) -> None:
-        self.truth, self.others, self.index = others.truth, others, None
+    def __init__(self, others: Rows, listed: Callable[[], Iterable[np.ndarray]]) -> None:
+        self.truth, self.others, self.index, self._listed = others.truth, others, None, listed
         self.count = len(self.truth.y) - others.count
 
     @cached_property
@@ -108,6 +125,9 @@ class AllBut(Rows):
         weights = np.ones((len(self.count), len(self.truth.y)))
         weights[np.nonzero(others.weights)[0], others.index[others.weights > 0]] = 0.0
         return weights
+
+    def listed(self) -> Iterable[np.ndarray]:
+        return self._listed()
 
     def mean_errors(self, sample: "Sample") -> tuple[np.ndarray, np.ndarray]:
         theirs = np.array(Sample(self.others, sample.predictions).mean_errors) * self.others.count
