@@ -1,6 +1,7 @@
 """A cell is one model at one value of the axis: its scores, estimates and intervals."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from runner.analysis import intervals
 from runner.analysis.intervals import NO_INTERVAL, Interval, moments
-from runner.analysis.rows import FEWEST_UNITS, TestedRows
+from runner.analysis.rows import FEWEST_UNITS, TestedRows, replicates
 from runner.data import Dataset
 from runner.evaluate import TEST, TRAIN, Layout, Ledger
 from runner.metrics import Metric, score
@@ -29,7 +30,8 @@ class Cell:
     scores: np.ndarray  # (splits, subset, metric)
     sizes: np.ndarray  # mean n_train and n_test
     tested: TestedRows | None  # if the estimates come from rows
-    seed: int
+    # The test scores whose spread gives the standard error: of splits, or of resamples.
+    replicates: np.ndarray
 
     @cached_property
     def moments(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -67,13 +69,6 @@ class Cell:
     @property
     def test_ratio(self) -> float:
         return float(self.sizes[TEST] / max(self.sizes[TRAIN], 1))
-
-    @cached_property
-    def replicates(self) -> np.ndarray:
-        """The test scores whose spread gives the standard error: of splits, or of resamples."""
-        if self.tested and self.tested.n_units >= FEWEST_UNITS:
-            return self.tested.replicates(self.layout.scored, self.seed)
-        return self.scores[:0, TEST] if self.tested else self.scores[:, TEST]
 
     @property
     def row_factor(self) -> float:
@@ -161,23 +156,47 @@ class Cells:
     """The cells of a study that have scores. Without the data, no estimate comes from rows."""
 
     def __init__(self, ledger: Ledger, data: Dataset | None = None, seed: int = 0) -> None:
-        self.ledger, self.data, self.layout = ledger, data, ledger.layout
+        self.ledger, self.data, self.layout, self.seed = ledger, data, ledger.layout, seed
         self.cells: dict[tuple[str, int], Cell] = {}
+        points = range(len(self.layout.points))
+        by_rows = [self._by_rows(point) for point in points]
         for model, (label, place) in enumerate(self.layout.models):
-            for point in range(len(self.layout.points)):
+            for point in points:
                 splits = np.flatnonzero(ledger.done[model] & (ledger.point == point))
                 if not len(splits):
                     continue
-                tested = None
-                if data is not None and self.layout.judged_by_rows(point):
-                    tested = TestedRows.of(ledger.kept(model, point), data)
-                    if label == BASELINE and len(data.classes) and len(splits) > 1:
-                        tested = tested.by_commonest_class()
                 at = point if place is None else place
                 scores, sizes = ledger.values[model, splits], ledger.sizes[splits].mean(axis=0)
+                evidence = by_rows[point].get(model, (None, scores[:, TEST]))
                 self.cells[label, at] = Cell(
-                    self.layout, label, at, point, splits, scores, sizes, tested, seed
+                    self.layout, label, at, point, splits, scores, sizes, *evidence
                 )
+
+    def _by_rows(self, point: int) -> dict[int, tuple[TestedRows, np.ndarray]]:
+        """Each model's test rows and their replicates, if estimates here come from rows."""
+        data, ledger = self.data, self.ledger
+        if data is None or not self.layout.judged_by_rows(point):
+            return {}
+        alike: dict[bytes, dict[int, TestedRows]] = defaultdict(dict)
+        for model, done in enumerate(ledger.done[:, ledger.point == point]):
+            if done.any():
+                tested = TestedRows.of(ledger.kept(model, point), data)
+                if (
+                    self.layout.models[model][0] == BASELINE
+                    and len(data.classes)
+                    and done.sum() > 1
+                ):
+                    tested = tested.by_commonest_class()
+                alike[done.tobytes()][model] = tested
+        return {
+            model: (tested, scores)
+            for models in alike.values()
+            for (model, tested), scores in zip(
+                models.items(),
+                replicates(list(models.values()), self.layout.scored, self.seed),
+                strict=True,
+            )
+        }
 
     def along(self, label: str) -> list[Cell]:
         return [cell for (name, _), cell in self.cells.items() if name == label]

@@ -15,6 +15,7 @@ from runner.evaluate import TEST, TRAIN, Ledger
 FEWEST_ROWS = 20
 ORDER_Z, ORDER_P, ORDER_EFFECT = 3.3, 0.001, 0.02
 ORDER_BLOCKS = 10
+STRETCHES, STRETCH_ROWS = 250, 200
 DUPLICATE_SHARE = 0.01
 BEYOND_CHANCE = 10
 
@@ -58,18 +59,18 @@ def _rare_classes(data: Dataset, ledger: Ledger) -> Iterator[Finding]:
 
 
 def _duplicates(data: Dataset) -> Iterator[Finding]:
-    if not data.matrix.shape[1]:
+    fewest = max(DUPLICATE_SHARE * data.n_rows, 2)
+    # Most tables' first columns already tell their rows apart.
+    if not data.matrix.shape[1] or _repeats(row_keys(data, most_features=2)) < fewest:
         return
     keys = row_keys(data)
     if data.groups is not None:  # copies within a group never straddle a split
         keys = pd.DataFrame({"key": keys, "group": data.groups}).drop_duplicates()["key"].to_numpy()
-    count = len(keys) - len(pd.unique(keys))
-    if count < max(DUPLICATE_SHARE * data.n_rows, 2) or (
-        sparse.issparse(data.matrix) and data.matrix.nnz < 3 * data.n_rows
-    ):
+    count = _repeats(keys)
+    if count < fewest or (sparse.issparse(data.matrix) and data.matrix.nnz < 3 * data.n_rows):
         return
     # A few coarse columns repeat whole rows by chance, and new rows would repeat them too.
-    by_chance = data.n_rows - len(pd.unique(row_keys(data, np.random.default_rng(0))))
+    by_chance = _repeats(row_keys(data, np.random.default_rng(0)))
     if count > BEYOND_CHANCE * by_chance:
         message = (
             f"{count:,} of {data.n_rows:,} rows are duplicates of another row. A copy on each "
@@ -78,13 +79,18 @@ def _duplicates(data: Dataset) -> Iterator[Finding]:
         yield finding("duplicates", "warning", None, message, count=count, rows=data.n_rows)
 
 
+def _repeats(keys: np.ndarray) -> int:
+    return len(keys) - len(pd.unique(keys))
+
+
 def _row_order(data: Dataset, ledger: Ledger) -> Iterator[Finding]:
     if data.time is not None or data.groups is not None:
         return
-    target, n, shuffled = comparable_target(data), data.n_rows, ledger.layout.shuffled
+    target = comparable_target(data, _stretches(data.n_rows))
+    n, shuffled = len(target), ledger.layout.shuffled
     alike = float(likeness(target))
     drift, p_value = clustering(target, np.arange(n) * ORDER_BLOCKS // n)
-    neighbours = alike > max(ORDER_Z / np.sqrt(_informative_rows(data)), ORDER_EFFECT)
+    neighbours = alike > max(ORDER_Z / np.sqrt(_informative_rows(target)), ORDER_EFFECT)
     if not neighbours and not (p_value < ORDER_P and drift > ORDER_EFFECT):
         return
     steps = np.diff(data.y)
@@ -110,7 +116,15 @@ def _row_order(data: Dataset, ledger: Ledger) -> Iterator[Finding]:
     yield finding("row_order", level, None, message, **numbers)
 
 
-def _informative_rows(data: Dataset) -> float:
+def _stretches(n_rows: int) -> np.ndarray:
+    """All rows or, of a long table, evenly spread runs that are enough to show ORDER_EFFECT."""
+    if n_rows <= STRETCHES * STRETCH_ROWS:
+        return np.arange(n_rows)
+    starts = np.linspace(0, n_rows - STRETCH_ROWS, STRETCHES).astype(int)
+    return (starts[:, None] + np.arange(STRETCH_ROWS)).ravel()
+
+
+def _informative_rows(target: np.ndarray) -> float:
     """With few rows outside the commonest value, two that meet by chance would look like order."""
-    others = data.n_rows - np.unique(data.y, return_counts=True)[1].max()
-    return float(min(data.n_rows, max(others, 1) ** 2))
+    others = len(target) - np.unique(target, return_counts=True)[1].max()
+    return float(min(len(target), max(others, 1) ** 2))

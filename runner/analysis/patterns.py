@@ -53,13 +53,15 @@ def clustering(values: np.ndarray, groups: np.ndarray) -> tuple[float, float]:
     return 1 - within / (total / (n - 1)), float(p_value)
 
 
-def row_keys(data: Dataset, random: np.random.Generator | None = None) -> np.ndarray:
+def row_keys(
+    data: Dataset, random: np.random.Generator | None = None, most_features: int | None = None
+) -> np.ndarray:
     """A hash of each row's features and target; given a generator, of columns shuffled apart."""
     keys = np.zeros(data.n_rows, np.uint64)
     if sparse.issparse(data.matrix):
         columns = [data.matrix @ np.random.default_rng(0).normal(size=data.matrix.shape[1]), data.y]
     else:
-        columns = [*data.matrix.T, data.y]
+        columns = [*data.matrix.T[:most_features], data.y]
     for column in columns:
         bits = (column + 0.0).view(np.uint64)
         keys += bits if random is None else random.permutation(bits)

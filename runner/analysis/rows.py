@@ -1,5 +1,6 @@
 """Evidence from the test rows themselves, for one split, leave-one-out or saved predictions."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -28,11 +29,13 @@ class TestedRows:
     @classmethod
     def of(cls, kept: dict[str, np.ndarray], data: Dataset) -> "TestedRows":
         tested = np.flatnonzero(kept["is_test"])
-        tested = tested[np.argsort(kept["row"][tested])]
+        by_row = np.full(data.n_rows, -1)
+        by_row[kept["row"][tested]] = tested
+        tested = by_row[by_row >= 0]
         rows = kept["row"][tested]
         truth = Truth(data.y[rows], data.classes, data.positive)
         arrays = {
-            name: kept[name][tested][None]
+            name: kept[name].take(tested, axis=0)[None]
             for name in ("values", "scores", "probabilities")
             if name in kept
         }
@@ -40,13 +43,7 @@ class TestedRows:
             Rows(truth, np.ones((1, len(rows)))),
             Predictions(truth, **arrays),
         )
-        units = np.arange(len(rows))
-        if data.groups is not None:
-            units = data.groups[rows]
-        elif data.time is not None:
-            since = data.time[rows] - data.time[rows].min()
-            units = since * TIME_BLOCKS // (since.max() + 1)
-        return cls(rows, sample, np.unique(units, return_inverse=True)[1])
+        return cls(rows, sample, _units(rows, data))
 
     @cached_property
     def n_units(self) -> int:
@@ -63,31 +60,58 @@ class TestedRows:
         """
         return replace(self, sample=Sample(self.sample.rows, self.sample.rows.own_shares))
 
-    def replicates(self, metrics: tuple[Metric, ...], seed: int) -> np.ndarray:
-        """Scores that vary as the sample's would, from the same draws for every model."""
+    @property
+    def n_sections(self) -> int:
+        """With enough rows, disjoint random sections tell in one pass what resampling would."""
         sections = min(self.n_units // SECTION_UNITS, MOST_SECTIONS)
         if len(self.sample.rows.truth.classes):
             support = self.sample.rows.support
             sections = min(sections, int(support[support > 0].min()) // SECTION_PER_CLASS)
-        if sections < FEWEST_SECTIONS:
-            return self._bootstrap(metrics, seed)
-        # With this many rows, disjoint random sections tell the same in a single pass.
-        section = (np.random.default_rng(seed).permutation(self.n_units) % sections)[self.units]
-        members = np.split(np.argsort(section), np.cumsum(np.bincount(section))[:-1])
-        rows = Rows.of(self.sample.rows.truth, members)
-        scores = score(metrics, Sample(rows, self.sample.predictions))
-        centre = moments(scores)[1]
-        return centre + (scores - centre) / np.sqrt(sections)
+        return sections if sections >= FEWEST_SECTIONS else 0
 
-    def _bootstrap(self, metrics: tuple[Metric, ...], seed: int) -> np.ndarray:
-        n, n_units, truth = len(self.units), self.n_units, self.sample.rows.truth
-        total = max(min(RESAMPLED_CELLS // n, MOST_RESAMPLES), FEWEST_RESAMPLES)
-        step = max(RESAMPLED_CELLS // 2 // n, 1)
-        random, blocks = np.random.default_rng(seed), []
-        for start in range(0, total, step):
-            draws = random.integers(n_units, size=(min(step, total - start), n_units))
-            counts = np.array([np.bincount(draw, minlength=n_units) for draw in draws], float)
-            weights = counts if self.independent else counts[:, self.units]
-            rows = Rows(truth, weights)
-            blocks.append(score(metrics, Sample(rows, self.sample.predictions)))
-        return np.vstack(blocks)
+
+def replicates(
+    models: Sequence[TestedRows], metrics: tuple[Metric, ...], seed: int
+) -> list[np.ndarray]:
+    """For models tested on the same rows, scores that vary as theirs would, from the same draws."""
+    tested, sections = models[0], models[0].n_sections
+    if tested.n_units < FEWEST_UNITS:
+        return [np.empty((0, len(metrics)))] * len(models)
+    blocks = [
+        [score(metrics, Sample(rows, model.sample.predictions)) for model in models]
+        for rows in ([_sections(tested, seed)] if sections else _resamples(tested, seed))
+    ]
+    by_model = [np.vstack(scores) for scores in zip(*blocks, strict=True)]
+    for scores in by_model if sections else ():
+        centre = moments(scores)[1]
+        scores[:] = centre + (scores - centre) / np.sqrt(sections)
+    return by_model
+
+
+def _units(rows: np.ndarray, data: Dataset) -> np.ndarray:
+    if data.groups is not None:
+        return np.unique(data.groups[rows], return_inverse=True)[1]
+    if data.time is not None:
+        since = data.time[rows] - data.time[rows].min()
+        return np.unique(since * TIME_BLOCKS // (since.max() + 1), return_inverse=True)[1]
+    return np.arange(len(rows))
+
+
+def _sections(tested: TestedRows, seed: int) -> Rows:
+    of_unit = np.random.default_rng(seed).permutation(tested.n_units) % tested.n_sections
+    section = of_unit.astype(np.min_scalar_type(MOST_SECTIONS))[tested.units]  # quick to sort
+    members = np.split(np.argsort(section, kind="stable"), np.cumsum(np.bincount(section))[:-1])
+    return Rows.of(tested.sample.rows.truth, members)
+
+
+def _resamples(tested: TestedRows, seed: int) -> Iterator[Rows]:
+    """The bootstrap, in blocks."""
+    n, n_units, random = len(tested.units), tested.n_units, np.random.default_rng(seed)
+    total = max(min(RESAMPLED_CELLS // n, MOST_RESAMPLES), FEWEST_RESAMPLES)
+    step = max(RESAMPLED_CELLS // 2 // n, 1)
+    for start in range(0, total, step):
+        draws = random.integers(n_units, size=(min(step, total - start), n_units))
+        draws += n_units * np.arange(len(draws))[:, None]
+        counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape) * 1.0
+        weights = counts if tested.independent else counts[:, tested.units]
+        yield Rows(tested.sample.rows.truth, weights)

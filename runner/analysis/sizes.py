@@ -89,7 +89,7 @@ def seed_luck(cells: Cells, cell: Cell) -> Iterator[Finding]:
     rank = 1 + int((layout.lead.sign * (scores - own) > 0).sum())
     low, high = np.percentile(scores, [5, 95])
     message = (
-        f"Seed {cell.seed}'s own split at size {layout.values[cell.place]} gives {cell.label} "
+        f"Seed {cells.seed}'s own split at size {layout.values[cell.place]} gives {cell.label} "
         f"{layout.lead.label} {number(own)}, which ranks {rank} of {len(scores)} from the best. "
         f"Nine splits in ten fall between {number(low)} and {number(high)}."
     )

@@ -39,7 +39,7 @@ def _with_axis(columns: dict[str, Any], layout: Layout) -> pd.DataFrame:
             named[name] = column
         elif layout.axis:
             named[layout.axis] = values.array.take(np.asarray(column, int))
-    return pd.DataFrame(named)
+    return pd.DataFrame(named, copy=False)
 
 
 def _from_rows(rows: list[tuple[Any, ...]], names: list[str], layout: Layout) -> pd.DataFrame:
@@ -88,11 +88,11 @@ def _summary(cells: Cells) -> pd.DataFrame:
                         *(n_splits, n_splits - count[subset][column], share),
                     )
                 )
-    names = ["model", "place", "subset", "metric", *STATISTICS, "train_fraction"]
-    summary = _from_rows(rows, names, layout)
+    names = ["model", "place", "subset", "metric", *STATISTICS]
     # Only groups and equal times keep a split from reaching the size that was asked for.
-    reached = layout.axis == "train_size" and (layout.grouped or layout.timed)
-    return summary if reached else summary.drop(columns="train_fraction")
+    if layout.axis == "train_size" and (layout.grouped or layout.timed):
+        names.append("train_fraction")
+    return _from_rows([row[: len(names)] for row in rows], names, layout)
 
 
 def _comparison(cells: Cells) -> pd.DataFrame:

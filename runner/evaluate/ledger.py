@@ -39,11 +39,14 @@ class Ledger:
         self.chosen: dict[tuple[int, int], dict[str, Any]] = {}  # by model and split
         self._kept: dict[int, dict[int, dict[str, np.ndarray]]] = defaultdict(dict)
         self._has_scores = [False] * shape[0]
+        # A batch that partly failed is run again whole on resuming, and so brings some rows twice.
+        self._redone = False
 
     def add(self, scored: Scored) -> None:
         model, splits = scored.model, slice(scored.first, scored.first + len(scored.sizes))
         if self.done[model, splits].all():
             return
+        self._redone |= bool(self.done[model, splits].any())
         self.sizes[splits] = scored.sizes
         self.failed[model, splits] = scored.error is not None
         if scored.error is not None:
@@ -72,8 +75,13 @@ class Ledger:
         names = [name for name in pieces[0] if all(name in piece for piece in pieces)]
         joined = {name: np.concatenate([piece[name] for piece in pieces]) for name in names}
         here = self.point[joined["split"]] == point
-        here[here] = ~_repeated(joined["row"][here])
-        return {name: column[here] for name, column in joined.items()} if here.any() else {}
+        if self._redone:
+            here[here] = ~pd.Index(joined["row"][here]).duplicated()
+        return (
+            {name: column.compress(here, axis=0) for name, column in joined.items()}
+            if here.any()
+            else {}
+        )
 
     def _note(self, problems: dict[tuple[str, str], Problem], scored: Scored, message: str) -> None:
         key = self.layout.models[scored.model][0], re.sub(r"-?[\d.]+(e[-+]?\d+)?", "#", message)
@@ -82,8 +90,3 @@ class Ledger:
         problem.first, problem.message = min(
             (problem.first, problem.message), (scored.first, message)
         )
-
-
-def _repeated(rows: np.ndarray) -> np.ndarray:
-    """A batch that partly failed is run again whole on resuming, and so brings some rows twice."""
-    return pd.Index(rows).duplicated()

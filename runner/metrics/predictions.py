@@ -132,6 +132,6 @@ class LinearPredictions(Predictions):
 
 def entries(array: np.ndarray, splits: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """`array[splits, rows]`, where an axis of length one stands for all positions."""
-    if len(array) == 1 < array.shape[1]:
-        return array[0][rows]
-    return array[np.minimum(splits, len(array) - 1), rows if array.shape[1] > 1 else rows * 0]
+    if len(array) == 1:
+        return array[0].take(rows, axis=0, mode="clip")
+    return array[splits, rows if array.shape[1] > 1 else rows * 0]
