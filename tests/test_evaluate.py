@@ -2,14 +2,16 @@ import io
 import sys
 import tracemalloc
 
+import numpy as np
+import pandas as pd
 import pytest
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import Ridge
 
 import runner
-from runner.evaluate import progress
+from runner.evaluate import lanes, progress
 from tests.estimators import Moody
-from tests.reference import estimate, findings, linear_table, own
+from tests.reference import estimate, findings, linear_table, own, sweep_splits
 
 X, Y = linear_table(100)
 
@@ -69,7 +71,7 @@ def test_memory_does_not_grow_with_repeats_beyond_their_scores():
 
 def test_a_long_run_says_once_how_long_it_will_take(monkeypatch, capsys):
     monkeypatch.setattr(progress, "LONG_SECONDS", 0)
-    runner.split_sweep("knn", X, Y, repeats=5, progress=True, n_jobs=1)
+    runner.split_sweep("knn", X, Y, repeats=50, progress=True, n_jobs=1)
     (line,) = capsys.readouterr().err.splitlines()
     assert line.startswith("split_sweep: about ")
 
@@ -92,3 +94,25 @@ def test_a_terminal_gets_a_bar_with_the_time_left(monkeypatch):
 def test_limits(keys, message):
     with pytest.raises(runner.InputError, match=message):
         runner.split_sweep("linear", X, Y, **keys)
+
+
+@pytest.mark.parametrize(
+    "y", [Y, np.array(list("abc"))[np.digitize(Y, [-1, 1])]], ids=["numbers", "classes"]
+)
+def test_the_size_of_a_stack_changes_no_bit(y, monkeypatch):
+    stacked = runner.split_sweep(["knn", "tree"], X, y, repeats=5, n_jobs=1)
+    monkeypatch.setattr(lanes, "_stack_size", lambda job, families: 1)
+    singly = runner.split_sweep(["knn", "tree"], X, y, repeats=5, n_jobs=1)
+    pd.testing.assert_frame_equal(stacked.scores, singly.scores, check_exact=True)
+
+
+@pytest.mark.parametrize("model", ["ridge", "knn"])
+def test_a_users_metric_gets_the_rows_in_the_order_of_the_split(model):
+    def first(actual, predicted):
+        return actual[0]
+
+    results = runner.split_sweep(model, X, Y, sizes=[0.6], repeats=8, metrics=[first])
+    for subset, rows in zip(
+        ("train", "test"), zip(*sweep_splits(Y, [60], 8), strict=True), strict=True
+    ):
+        assert own(results, subset=subset)["first"].tolist() == [Y[each[0]] for each in rows]

@@ -117,4 +117,6 @@ class Dataset:
 
 def take_rows(table: Any, rows: np.ndarray) -> Any:
     """Rows, by position, of an array, a sparse matrix, a DataFrame or a Series."""
+    if isinstance(table, np.ndarray) and table.flags.c_contiguous:
+        return table.take(rows, axis=0)  # several times as quick as indexing
     return table.iloc[rows] if hasattr(table, "iloc") else table[rows]

@@ -1,7 +1,7 @@
 """The contract between the loop and the engines."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,14 +10,27 @@ import pandas as pd
 
 from runner.data import Dataset
 from runner.metrics import AllBut, Metric, Predictions, Rows, Truth
-from runner.models import Model, from_sklearn, prepare
+from runner.models import Model, from_sklearn
 from runner.splits import Split
 
 T = TypeVar("T")
+LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
+NOT_DENSE = "X is not dense and finite"
+
+
+class Remembering:
+    @cached_property
+    def cache(self) -> dict[Hashable, Any]:
+        return {}
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self.cache:
+            self.cache[key] = make()
+        return self.cache[key]
 
 
 @dataclass(frozen=True, eq=False)
-class Workspace:
+class Workspace(Remembering):
     """What all fits of a study share. Each process fills its own cache."""
 
     data: Dataset
@@ -25,15 +38,9 @@ class Workspace:
     seed: int = 0
     sklearn_only: bool = False
     keeps_scores: bool = False  # for ROC plots, whichever the metrics are
-    cache: dict[Hashable, Any] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Workspace, (self.data, self.metrics, self.seed, self.sklearn_only, self.keeps_scores)
-
-    def once(self, key: Hashable, make: Callable[[], T]) -> T:
-        if key not in self.cache:
-            self.cache[key] = make()
-        return self.cache[key]
 
     @cached_property
     def truth(self) -> Truth:
@@ -59,6 +66,22 @@ class Workspace:
         matrix = self.data.matrix if model.preprocess else self.plain_matrix
         return matrix if isinstance(matrix, np.ndarray) else None
 
+    def beyond_float32(self, model: Model) -> str | None:
+        """Why this model's rows cannot go to a tree unchecked, if they cannot."""
+        matrix = self.dense_matrix(model)
+        if matrix is None:
+            return NOT_DENSE
+        largest = self.once(("largest", model.preprocess), lambda: _largest(matrix))
+        return "X overflows float32" if largest > LARGEST_FLOAT32 else None
+
+    def beyond_float64(self, model: Model) -> str | None:
+        """Why scikit-learn would not get this model's rows as finite float64, if it would not."""
+        matrix = self.dense_matrix(model)
+        if matrix is None:
+            return NOT_DENSE
+        narrow = matrix.dtype.kind == "f" and matrix.dtype != np.float64
+        return f"scikit-learn fits {matrix.dtype} at that precision" if narrow else None
+
     def split_seed(self, split: Split) -> int:
         return int(
             np.random.SeedSequence([self.seed, split.repeat, split.fold]).generate_state(1)[0]
@@ -66,12 +89,11 @@ class Workspace:
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class Batch(Remembering):
     """Splits that are handled together, and what the models share on them."""
 
     workspace: Workspace
     splits: Sequence[Split]
-    _prepared: dict[bool, tuple[Any, Any]] = field(default_factory=dict)
 
     @cached_property
     def train(self) -> Rows:
@@ -102,12 +124,6 @@ class Batch:
         """The only split, for an engine that takes one at a time."""
         (split,) = self.splits
         return split
-
-    def prepared(self, scale: bool) -> tuple[Any, Any]:
-        if scale not in self._prepared:
-            split = self.split
-            self._prepared[scale] = prepare(self.workspace.data, split.train, split.test, scale)
-        return self._prepared[scale]
 
 
 class Stack(Batch):
@@ -145,6 +161,10 @@ class Engine:
     batched: bool = False  # takes many splits at once
 
 
+def _largest(matrix: np.ndarray) -> float:
+    return max(float(np.nanmax(matrix)), -float(np.nanmin(matrix)))
+
+
 def is_stock_class(estimator: Any, *names: str) -> bool:
     """By name, so that scikit-learn's slower modules need not be imported to ask."""
     return type(estimator).__name__ in names and from_sklearn(estimator)
@@ -153,4 +173,4 @@ def is_stock_class(estimator: Any, *names: str) -> bool:
 def other_params(model: Model, estimator: Any, *varied: str) -> Hashable:
     """A family key: the model's preprocessing, and all parameters but these."""
     params = {key: value for key, value in estimator.get_params().items() if key not in varied}
-    return model.preprocess, model.scale, repr((type(estimator), params))
+    return model.preparation, repr((type(estimator), params))

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from runner.engines import generic
 from runner.engines.engine import Batch, Engine, Fitted, Workspace, is_stock_class, other_params
-from runner.engines.outputs import in_table_order
-from runner.metrics import Predictions
+from runner.engines.inputs import inputs
+from runner.engines.outputs import of_chances, of_numbers
 from runner.models import Model
 
 SUPPORTED = {
@@ -21,7 +20,6 @@ SUPPORTED = {
     "bootstrap",
     "n_jobs",
 }
-LARGEST_VALUE = float(np.finfo(np.float32).max)
 
 
 def decline(model: Model, workspace: Workspace) -> str | None:
@@ -34,11 +32,9 @@ def decline(model: Model, workspace: Workspace) -> str | None:
     for name, value in forest.get_params().items():
         if name not in SUPPORTED and repr(value) != repr(defaults[name]):
             return f"{name} is not supported"
-    matrix = workspace.dense_matrix(model)
-    if matrix is None:
-        return "X is not dense and finite"
-    if np.nanmax(matrix) > LARGEST_VALUE or np.nanmin(matrix) < -LARGEST_VALUE:
-        return "X overflows float32"
+    if objection := workspace.beyond_float32(model):
+        return objection
+    matrix: Any = workspace.dense_matrix(model)
     # Sorting every column pays off only if the trees look at about as many columns in all.
     if forest.n_estimators * _max_features(forest, matrix.shape[1]) * 4 < matrix.shape[1]:
         return "too few trees for so many columns"
@@ -49,7 +45,7 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
     from runner.models import trees  # Numba is slow to import
 
     forest, split, truth = models[0].estimator, batch.split, batch.workspace.truth
-    train, test = generic.inputs(models[0], batch)
+    train, test = inputs(models[0], batch)
     table = trees.sort_table(train, test, truth.y[split.train])
     rules = trees.Rules(
         _max_features(forest, train.shape[1]),
@@ -66,14 +62,12 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
     means, grown = {}, 0
     for count in sorted(set(counts)):
         trees.add_trees(table, rules, count - grown, bool(forest.bootstrap), random, sums)
-        means[count], grown = in_table_order(sums / count, split, len(truth.y)), count
+        means[count], grown = sums / count, count
     for count in counts:
         mean = means[count]
-        if not n_classes:
-            yield Fitted(Predictions(truth, mean[..., 0]))
-            continue
-        chances = np.concatenate([1 - mean, mean], axis=2) if n_classes == 2 else mean
-        yield Fitted(Predictions(truth, chances.argmax(axis=2), chances, chances))
+        if n_classes == 2:
+            mean = np.hstack([1 - mean, mean])
+        yield Fitted((of_chances if n_classes else of_numbers)(mean, split, truth))
 
 
 def _max_features(forest: Any, n_features: int) -> int:

@@ -8,14 +8,15 @@ import numpy as np
 import sklearn
 from sklearn.base import clone
 
-from runner.data import take_rows
 from runner.engines import inner
 from runner.engines.engine import Batch, Engine, Fitted, Workspace, other_params
+from runner.engines.inputs import inputs
 from runner.engines.outputs import predict
 from runner.engines.traits import traits
 from runner.models import Model, from_sklearn
 from runner.splits import Split
 
+JOINED_CELLS = 2**17  # up to this, a copy of the rows costs less than a second call
 # Growing these further with `warm_start` gives exactly the model that a fresh fit would.
 GROWN_BY = {
     "RandomForestRegressor": "n_estimators",
@@ -35,6 +36,9 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
     counter = _grown_by(first) if len(models) > 1 else None
     counts = [getattr(model.estimator, counter) if counter else 0 for model in models]
     train, test = (rows.copy() if known.overwrites else rows for rows in inputs(first, batch))
+    asked = [train, test]
+    if known.shortcut or (known.row_by_row and train.size < JOINED_CELLS):
+        asked = [np.concatenate(asked)]
     results = {}
     with sklearn.config_context(**known.skipped_checks):
         for count in sorted(set(counts)):
@@ -42,27 +46,9 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
                 estimator.set_params(warm_start=True, **{counter: count})
             exposed = train.copy() if known.overwrites else train
             estimator.fit(exposed, workspace.data.labels[split.train])
-            results[count] = Fitted(predict(estimator, train, test, split, workspace))
+            quick = known.shortcut(estimator, asked[0], len(train)) if known.shortcut else {}
+            results[count] = Fitted(predict(estimator, asked, split, workspace, quick))
     return (results[count] for count in counts)
-
-
-def inputs(model: Model, batch: Batch) -> tuple[Any, Any]:
-    """A split's training and test rows, as this model's estimator gets them."""
-    if model.preprocess:
-        return batch.prepared(model.scale)
-    workspace, split, known = batch.workspace, batch.split, traits(model, batch.workspace)
-    matrix = workspace.plain_matrix if known.stock else None
-    if matrix is None:
-        train, test = (
-            take_rows(workspace.data.original, rows) for rows in (split.train, split.test)
-        )
-    else:
-        # Sums differ in their last bits between layouts, which can flip a tie between neighbours.
-        order = workspace.once("layout", lambda: _layout(workspace.data.original))
-        train, test = (np.asarray(matrix[rows], order=order) for rows in (split.train, split.test))
-    if known.pairwise:
-        return np.asarray(train)[:, split.train], np.asarray(test)[:, split.train]
-    return train, test
 
 
 def family(model: Model) -> Hashable:
@@ -90,11 +76,6 @@ def _fresh(model: Model, workspace: Workspace, split: Split) -> Any:
     if known.splits_inside:
         inner.govern(estimator, workspace, split)
     return estimator
-
-
-def _layout(table: Any) -> Any:
-    some_rows = np.asarray(take_rows(table, np.array([1, 0, 0])))
-    return "C" if some_rows.flags.c_contiguous else "F"
 
 
 ENGINE = Engine("sklearn", "no faster engine applies", fit, family=family)

@@ -6,8 +6,8 @@ import numpy as np
 
 from runner.engines import generic
 from runner.engines.engine import Batch, Engine, Fitted, Workspace, is_stock_class, other_params
-from runner.engines.outputs import in_table_order
-from runner.metrics import Predictions
+from runner.engines.inputs import inputs
+from runner.engines.outputs import of_chances, of_numbers
 from runner.models import Model
 from runner.splits import Split
 
@@ -23,11 +23,10 @@ def decline(model: Model, workspace: Workspace) -> str | None:
         return "it needs uniform weights and Euclidean distance"
     if n_rows > MOST_ROWS or knn.n_neighbors > min(MOST_NEIGHBOURS, n_rows - 2):
         return "there are too many rows or neighbours"
-    matrix = workspace.dense_matrix(model)
-    if matrix is None or matrix.dtype != np.float64:
-        return "X is not dense, finite and float64"
+    if objection := workspace.beyond_float64(model):
+        return objection
     rows = np.vstack(
-        generic.inputs(model, Batch(workspace, [Split(np.arange(n_rows), 0, 1, n_rows - 1)]))
+        inputs(model, Batch(workspace, [Split(np.arange(n_rows), 0, 1, n_rows - 1)])), dtype=float
     )
     tied = not _nearest(rows, n_rows, knn.n_neighbors)[1][-1]
     return "distances tie, and scikit-learn has its own way to break that" if tied else None
@@ -36,7 +35,7 @@ def decline(model: Model, workspace: Workspace) -> str | None:
 def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
     split, truth = batch.split, batch.workspace.truth
     counts = [model.estimator.n_neighbors for model in models]
-    rows = np.vstack(generic.inputs(models[0], batch))
+    rows = np.vstack(inputs(models[0], batch), dtype=float)
     nearest, clear = _nearest(rows, split.n_train, min(max(counts), split.n_train - 1))
     targets = truth.y[split.train][nearest]
     for model, k in zip(models, counts, strict=True):
@@ -44,11 +43,9 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
             yield from generic.fit([model], batch)
         elif len(truth.classes):
             votes = (targets[:, :k, None] == np.arange(len(truth.classes))).mean(axis=1)
-            chances = in_table_order(votes, split, len(truth.y))
-            yield Fitted(Predictions(truth, chances.argmax(axis=2), chances, chances))
+            yield Fitted(of_chances(votes, split, truth))
         else:
-            means = targets[:, :k].mean(axis=1)
-            yield Fitted(Predictions(truth, in_table_order(means, split, len(truth.y))))
+            yield Fitted(of_numbers(targets[:, :k].mean(axis=1), split, truth))
 
 
 def _nearest(rows: np.ndarray, n_train: int, most: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,13 +1,19 @@
 """Which shortcuts the generic engine may take with a model, worked out once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from sklearn.base import is_regressor
+
+from runner.engines import boosted, kernels
 from runner.engines.engine import Workspace
 from runner.engines.inner import splits_inside
 from runner.models import Model, from_sklearn, nested_estimators
 
 READ_COLUMN_NAMES = ("ColumnTransformer", "FunctionTransformer")
+TREES, PRODUCTS = ("ensemble", "tree"), ("linear_model", "neural_network")  # packages
 MAY_NAME_COLUMNS = ("categorical_features", "monotonic_cst", "param_grid", "param_distributions")
 
 
@@ -16,6 +22,8 @@ class Traits:
     stock: bool  # scikit-learn's own throughout, and blind to column names
     overwrites: bool  # could change the prepared rows, which models share
     pairwise: bool  # takes a kernel or distances, with a column for each row
+    row_by_row: bool  # may be asked about training and test rows in one call
+    shortcut: Callable[..., dict[str, np.ndarray]] | None  # a quicker way to its outputs
     splits_inside: bool
     skipped_checks: dict[str, bool]  # for `sklearn.config_context`
 
@@ -30,18 +38,25 @@ def _work_out(model: Model, workspace: Workspace) -> Traits:
     params = estimator.get_params().items()
     in_place = any("copy" in name and value is False for name, value in params)
     has_tags = hasattr(estimator, "__sklearn_tags__")
-    skipped_checks = {}
     # Parameters were checked when the model was built, and a lone estimator gets our finite rows.
-    if stock and len(parts) == 1:
-        finite = workspace.dense_matrix(model) is not None
-        skipped_checks = {"skip_parameter_validation": True, "assume_finite": finite}
+    lone, finite = stock and len(parts) == 1, workspace.dense_matrix(model) is not None
+    skipped_checks = {"skip_parameter_validation": True, "assume_finite": finite} if lone else {}
+    shortcuts = (each.outputs for each in (boosted, kernels) if each.applies(estimator))
     return Traits(
         stock=stock,
-        overwrites=model.preprocess and (in_place or not stock),
+        overwrites=bool(model.preprocess or model.scaler) and (in_place or not stock),
+        row_by_row=lone and finite and _answers_row_by_row(estimator),
         pairwise=has_tags and estimator.__sklearn_tags__().input_tags.pairwise,
+        shortcut=next(shortcuts, None) if finite and stock and not workspace.sklearn_only else None,
         splits_inside=bool(splits_inside(estimator)),
         skipped_checks=skipped_checks,
     )
+
+
+def _answers_row_by_row(estimator: Any) -> bool:
+    """A matrix product's last bits depend on a row's place, and for classes they break ties."""
+    package = type(estimator).__module__.split(".")[1]
+    return package in TREES or (package in PRODUCTS and is_regressor(estimator))
 
 
 def _is_stock(part: Any) -> bool:

@@ -2,12 +2,13 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
 from runner.engines.choice import first_able
 from runner.engines.engine import Batch, Engine, Fitted, Workspace
+from runner.engines.inputs import unwrapped
 from runner.errors import one_line
 from runner.metrics import Sample, score
 from runner.metrics.sample import mean_where_defined
@@ -22,14 +23,13 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
     together = Batch(workspace, splits)
     scores = np.full((len(model.candidates), len(splits)), np.nan)
     failed = np.zeros(len(scores), bool)
-    families = workspace.once(("candidates", model), lambda: _families(model, workspace))
-    for engine, members in families:
-        candidates = [model.candidates[member][1] for member in members]
+    for engine, candidates in families(model, workspace):
+        members = list(candidates)
         try:
             by_batch = [
                 [
                     score([lead], Sample(inner.test, fitted.predictions))[:, 0]
-                    for fitted in engine.fit(candidates, inner)
+                    for fitted in engine.fit(list(candidates.values()), inner)
                 ]
                 for inner in ([together] if engine.batched else together.singles)
             ]
@@ -45,18 +45,24 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
         merit = lead.sign * mean_where_defined(scores)
     if np.isnan(merit).all():
         raise ValueError(f"{lead.name} is undefined on every inner fold, so it cannot tune")
-    params, best = model.candidates[int(np.nanargmax(merit))]
-    engine = next(engine for engine, members in families if np.nanargmax(merit) in members)
-    chosen = {name: str(value) for name, value in params.items()}
-    yield Fitted(next(engine.fit([best], batch)).predictions, chosen)
+    winner = int(np.nanargmax(merit))
+    engine, candidates = next(each for each in families(model, workspace) if winner in each[1])
+    chosen = {name: str(value) for name, value in model.candidates[winner][0].items()}
+    yield Fitted(next(engine.fit([candidates[winner]], batch)).predictions, chosen)
 
 
-def _families(model: Model, workspace: Workspace) -> list[tuple[Engine, list[int]]]:
-    members = defaultdict(list)
-    for index, (_, candidate) in enumerate(model.candidates):
+def families(model: Model, workspace: Workspace) -> list[tuple[Engine, dict[int, Model]]]:
+    """Each engine with candidates that it fits in one call, by their place in the grid."""
+    return workspace.once(("candidates", model), lambda: _families(model, workspace))
+
+
+def _families(model: Model, workspace: Workspace) -> list[tuple[Engine, dict[int, Model]]]:
+    members: dict[tuple[Engine, Hashable], dict[int, Model]] = defaultdict(dict)
+    for place, (_, wrapped) in enumerate(model.candidates):
+        candidate = unwrapped(wrapped, workspace)
         engine = first_able(candidate, workspace)[0]
-        members[engine, engine.family(candidate)].append(index)
-    return [(engine, indices) for (engine, _), indices in members.items()]
+        members[engine, engine.family(candidate)][place] = candidate
+    return [(engine, candidates) for (engine, _), candidates in members.items()]
 
 
 ENGINE = Engine("tuning", "nested cross-validation", fit)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from runner.data import DEFAULT_MAX_BYTES, Dataset
-from runner.engines import Engine, Workspace, choose_engine
+from runner.engines import Engine, Workspace, choose_engine, unwrapped
 from runner.errors import InputError, suggest
 from runner.evaluate.layout import Layout
 from runner.metrics import choose_metrics
@@ -79,8 +79,9 @@ def make_job(
         spread={"mse": float(np.mean(deviation**2)), "mae": float(np.abs(deviation).mean())},
     )
     workspace = Workspace(data, layout.metrics, seed, engine == "sklearn", study.diagnostics)
-    engines, reasons = zip(*(choose_engine(m, workspace) for m in study.models), strict=True)
-    return Job(workspace, layout, study.models, engines, reasons)
+    models = tuple(unwrapped(model, workspace) for model in study.models)
+    engines, reasons = zip(*(choose_engine(model, workspace) for model in models), strict=True)
+    return Job(workspace, layout, models, engines, reasons)
 
 
 def _gives(model: Model, data: Dataset) -> set[str]:

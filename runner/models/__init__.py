@@ -9,7 +9,7 @@ from runner.models.model import (
     nested_estimators,
     settled_task,
 )
-from runner.models.preprocess import MAX_LEVELS, encoded_width, prepare, scalings
+from runner.models.preprocess import MAX_LEVELS, encoded_width, prepare, rescale, scalings
 
 __all__ = [
     "BASELINE",
@@ -21,6 +21,7 @@ __all__ = [
     "from_sklearn",
     "nested_estimators",
     "prepare",
+    "rescale",
     "scalings",
     "settled_task",
 ]

@@ -11,7 +11,7 @@ from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.model_selection import ParameterGrid
 
-from runner.data import Task
+from runner.data import Scaling, Task
 from runner.errors import InputError, suggest
 
 BASELINE = "baseline"
@@ -30,9 +30,15 @@ class Model:
     estimator: Any
     preprocess: bool = False  # impute and encode; otherwise the estimator gets X as it is
     scale: bool = False
+    scaler: Scaling | None = None  # stands for the first step of the user's pipeline
     grid: Mapping[str, list[Any]] = field(default_factory=dict)  # tuned inside each training set
     curve: tuple[str, list[Any]] | None = None  # what a validation curve varies by default
     point: int | None = None  # its place on an axis that runs over models
+
+    @property
+    def preparation(self) -> tuple[bool, bool, Scaling | None]:
+        """Equal for models whose estimators get the same rows."""
+        return self.preprocess, self.scale, self.scaler
 
     def with_params(self, params: Mapping[str, Any], key: str) -> "Model":
         """A copy with these parameters. A pipeline's may go without the name of their step."""

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 
-from runner.data import Dataset, Feature
+from runner.data import Dataset, Feature, Scaling, take_rows
 
 MAX_LEVELS = 100  # a category with more keeps its commonest levels and pools the others
 RARE_SHARE = 0.001  # and among so many, a level this rare is pooled in any case
@@ -20,7 +20,7 @@ EPSILON = np.finfo(float).eps
 
 def prepare(data: Dataset, train: np.ndarray, test: np.ndarray, scale: bool) -> tuple[Any, Any]:
     """The training and the test rows as an estimator gets them."""
-    fit, apply = data.matrix[train], data.matrix[test]
+    fit, apply = take_rows(data.matrix, train), take_rows(data.matrix, test)
     if sparse.issparse(fit):
         if not scale:
             return fit, apply
@@ -44,6 +44,12 @@ def prepare(data: Dataset, train: np.ndarray, test: np.ndarray, scale: bool) -> 
     return fit, apply
 
 
+def rescale(train: np.ndarray, test: np.ndarray, how: Scaling) -> tuple[np.ndarray, np.ndarray]:
+    """Finite rows as StandardScaler or MinMaxScaler gives them. Floats change in place."""
+    fit, apply = train.astype(float, copy=False), test.astype(float, copy=False)
+    return _scaled(fit, apply, np.full(fit.shape[1], how))
+
+
 def scalings(features: Sequence[Feature], scale: bool) -> np.ndarray:
     """How each numeric column is scaled: as the dataset says, else as the model wants."""
     default = "standardise" if scale else "none"
@@ -63,18 +69,25 @@ def _numbers(fit: np.ndarray, apply: np.ndarray, how: np.ndarray) -> tuple[np.nd
         fill = np.nansum(fit, axis=0) / np.maximum(len(fit) - missing.sum(axis=0), 1)
         np.copyto(fit, fill, where=missing)
         np.copyto(apply, fill, where=missing_later)
-    if (how == "none").all():
-        return fit, apply
+    return (fit, apply) if (how == "none").all() else _scaled(fit, apply, how)
 
+
+def _scaled(fit: np.ndarray, apply: np.ndarray, how: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In place, by the very operations of scikit-learn's scalers, so that ties stay ties."""
     centre = fit.mean(axis=0)
     spread = _standard_deviation(fit, centre)
-    by_range = (how == "min-max") | (how == "mean-normalise")
-    if by_range.any():
+    min_max, normalised = how == "min-max", how == "mean-normalise"
+    untouched = min_max | (how == "none")
+    if (min_max | normalised).any():
         low = fit.min(axis=0)
         width = fit.max(axis=0) - low
-        centre = np.where(how == "min-max", low, centre)
-        spread = np.where(by_range, np.where(width < 10 * EPSILON, 1.0, width), spread)
-    centre[how == "none"], spread[how == "none"] = 0.0, 1.0
+        width[width < 10 * EPSILON] = 1.0
+        spread[normalised] = width[normalised]
+        factor = np.where(min_max, 1 / width, 1.0)
+        for part in (fit, apply):
+            part *= factor
+            part -= low * factor * min_max
+    centre[untouched], spread[untouched] = 0.0, 1.0
     for part in (fit, apply):
         part -= centre
         part /= spread

@@ -55,6 +55,7 @@ def test_bundled_models_score_as_their_scikit_learn_pipelines(name, task):
         (Ridge(10), True),
         (make_pipeline(StandardScaler(), Ridge(30)), True),
         (make_pipeline(MinMaxScaler(), Ridge()), True),
+        (make_pipeline(Ridge()), True),
         (make_pipeline(StandardScaler(with_std=False), Ridge()), False),
         (make_pipeline(PolynomialFeatures(1), Ridge()), False),
         (LinearRegression(fit_intercept=False), False),
