@@ -48,7 +48,9 @@ def truth_of(y, n_classes):
     return Truth(np.asarray(y), np.arange(n_classes), 1 if n_classes == 2 else None)
 
 
-@pytest.mark.parametrize("layout", ["one split", "small subsets", "large subsets", "resampled"])
+@pytest.mark.parametrize(
+    "layout", ["one split", "small subsets", "large subsets", "resampled", "bootstrap"]
+)
 @pytest.mark.parametrize("name", METRICS)
 def test_every_metric_equals_an_independent_one(name, layout):
     random, n, metric = np.random.default_rng(0), 600, METRICS[name]
@@ -57,13 +59,16 @@ def test_every_metric_equals_an_independent_one(name, layout):
         truth, predicted = truth_of(draw(n), n_classes), draw((3, n))
         votes = random.integers(0, 4, (3, n, n_classes)) + (np.arange(n_classes) == 0)  # many ties
         chances = votes / votes.sum(axis=2, keepdims=True)
+        repeats = layout in ("resampled", "bootstrap")
         sizes = {"one split": [90], "small subsets": [50, 70, 60]}.get(layout, [300, 500, 400])
-        subsets = [random.choice(n, size, replace=layout == "resampled") for size in sizes]
+        subsets = [random.choice(n, size, replace=repeats) for size in sizes]
         rows = Rows.of(truth, subsets)
-        if layout == "resampled":
+        if repeats:
             weights = np.array([np.bincount(subset, minlength=n) for subset in subsets], float)
             rows = Rows(truth, weights)
         batch = slice(len(subsets))
+        if layout == "bootstrap":  # one set of predictions for all the subsets
+            predicted[:], chances[:], batch = predicted[0], chances[0], slice(1)
         predictions = Predictions(truth, predicted[batch], chances[batch], chances[batch])
         expected = [
             INDEPENDENT[name](truth.y[subset], predicted[split, subset], chances[split, subset])

@@ -10,6 +10,7 @@ import pandas as pd
 
 from runner.data import Dataset
 from runner.metrics import AllBut, Metric, Predictions, Rows, Truth
+from runner.metrics.ranking import roc_auc
 from runner.models import Model, from_sklearn
 from runner.splits import Split
 
@@ -48,7 +49,13 @@ class Workspace(Remembering):
 
     def needs(self, split: Split) -> set[str]:
         plotted = {"scores"} if self.keeps_scores and split.repeat == 0 else set()
-        return {metric.needs for metric in self.metrics} | plotted
+        # Other metrics of scores, as scikit-learn has them, prefer decisions to probabilities.
+        ranks = any(each.needs == "scores" and each.compute is not roc_auc for each in self.metrics)
+        return (
+            {metric.needs for metric in self.metrics}
+            | plotted
+            | ({"decisions"} if ranks else set())
+        )
 
     @cached_property
     def plain_matrix(self) -> np.ndarray | None:

@@ -51,12 +51,12 @@ def predict(
     seen = _positions(getattr(estimator, "classes_", truth.classes), truth.classes)
     has_decision = hasattr(estimator, "decision_function")
     has_probabilities = hasattr(estimator, "predict_proba")
-    # As scikit-learn's scorers do: the decision function for two classes, else probabilities.
+    # As in scikit-learn's ROC AUC: the decision function for two classes, else probabilities.
     by_decision = has_decision and (len(truth.classes) == 2 or not has_probabilities)
     scores = probabilities = decision = None
     if has_probabilities and ("probabilities" in needs or ("scores" in needs and not by_decision)):
         scores = probabilities = _for_all_classes(ask("predict_proba"), seen, truth.classes, 0.0)
-    if by_decision and "scores" in needs:
+    if (by_decision and "scores" in needs) or (has_decision and "decisions" in needs):
         decision = ask("decision_function")
         if decision.ndim == 1:
             decision = np.column_stack([-decision, decision])[:, : len(seen)]

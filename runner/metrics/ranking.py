@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from runner.metrics.classification import share
 from runner.metrics.sample import Sample, mean_where_defined
@@ -25,14 +26,23 @@ class Ranking(NamedTuple):
         return np.minimum.accumulate(at_ends[:, ::-1], axis=1)[:, ::-1]
 
 
-def rank(sample: Sample, label: int) -> Ranking:
-    rows = sample.rows
-    assert sample.predictions.scores is not None
-    scores = rows.pick(sample.predictions.scores[..., label])
+def rank(sample: Sample, label: int, by_probabilities: bool = True) -> Ranking:
+    """scikit-learn's ROC AUC for more than two classes goes by probabilities, if there are any."""
+    rows, by_class = sample.rows, sample.predictions.scores
+    if (
+        by_probabilities
+        and rows.truth.positive is None
+        and sample.predictions.probabilities is not None
+    ):
+        by_class = sample.predictions.probabilities
+    assert by_class is not None
+    scores = rows.pick(by_class[..., label])
     if scores.shape[1] == 1:  # one score for all rows, as from the baseline
         positives = rows.support[:, [label]]
         return Ranking(positives, rows.count[:, None] - positives, np.ones((1, 1), bool))
     order = np.argsort(-scores, axis=1)
+    if len(scores) == 1 < len(rows.weights) and rows.index is None:
+        return _in_runs(scores[0], order[0], rows.actual[0] == label, rows.weights)
     scores, weights, actual = (
         np.take_along_axis(values, order, axis=1) for values in (scores, rows.weights, rows.actual)
     )
@@ -42,10 +52,26 @@ def rank(sample: Sample, label: int) -> Ranking:
     return Ranking(positives, weights - positives, ends_tie)
 
 
-def _over_classes(sample: Sample, measure: Callable[[Ranking], np.ndarray]) -> np.ndarray:
+def _in_runs(
+    scores: np.ndarray, order: np.ndarray, is_positive: np.ndarray, weights: np.ndarray
+) -> Ranking:
+    """For resamples, which share their scores: ties merge, and so do stretches of negatives."""
+    tie = np.cumsum(np.append(False, scores[order[1:]] != scores[order[:-1]]))
+    has_positive = np.bincount(tie, is_positive[order]) > 0
+    run = np.cumsum(np.append(False, has_positive[1:] | has_positive[:-1]))[tie]
+    cells = (np.ones(len(order)), (2 * run + is_positive[order], order))
+    sums = (sparse.csr_array(cells, shape=(2 * run[-1] + 2, len(order))) @ weights.T).T
+    return Ranking(sums[:, 1::2], sums[:, ::2], np.ones((1, 1), bool))
+
+
+def _over_classes(
+    sample: Sample, measure: Callable[[Ranking], np.ndarray], by_probabilities: bool
+) -> np.ndarray:
     truth = sample.rows.truth
     labels = range(len(truth.classes)) if truth.positive is None else [truth.positive]
-    return mean_where_defined(np.column_stack([measure(rank(sample, label)) for label in labels]))
+    return mean_where_defined(
+        np.column_stack([measure(rank(sample, label, by_probabilities)) for label in labels])
+    )
 
 
 @share(default=True, title="ROC AUC", needs="scores", undefined_when="the rows hold one class")
@@ -57,7 +83,7 @@ def roc_auc(sample: Sample) -> np.ndarray:
         wrong_or_tied = np.vecdot(positives, ranking.down_to_score(negatives))
         return (pairs + right_or_tied - wrong_or_tied) / (2 * pairs)
 
-    return _over_classes(sample, area)
+    return _over_classes(sample, area, by_probabilities=True)
 
 
 @share(title="average precision", needs="scores", undefined_when="no row is positive")
@@ -68,4 +94,4 @@ def average_precision(sample: Sample) -> np.ndarray:
         precision = ranking.down_to_score(positives) / called
         return np.vecdot(positives, precision) / positives.sum(axis=1)
 
-    return _over_classes(sample, area)
+    return _over_classes(sample, area, by_probabilities=False)

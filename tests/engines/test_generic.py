@@ -220,3 +220,18 @@ def test_inner_splits_take_whole_groups(model, keys):
     runner.cross_validation(model, np.column_stack([groups, X]), Y, groups=groups, n_jobs=1, **keys)
     assert len(Spy.seen) >= 30
     assert all((pd.Series(seen).value_counts() == 6).all() for seen in Spy.seen)
+
+
+def test_with_many_classes_each_ranking_metric_ranks_as_its_scorer_does():
+    y, scoring = (
+        np.digitize(Y, [-1, 1]),
+        {"roc_auc": "roc_auc_ovr", "average_precision": "average_precision"},
+    )
+    results = runner.split_sweep(
+        LogisticRegression(), X, y, sizes=[0.7], repeats=3, metrics=list(scoring)
+    )
+    expected = sk.cross_validate(
+        LogisticRegression(), X, y, cv=sweep_splits(y, [70], 3, True), scoring=scoring
+    )
+    for name in scoring:
+        np.testing.assert_allclose(own(results)[name], expected[f"test_{name}"], 1e-9)
