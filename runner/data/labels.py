@@ -35,7 +35,8 @@ def read_labels(cells: Cells) -> Column:
     words = tidy(words)
     markers = pa.array([marker.lower() for marker in cells.style.missing], pa.string())
     keys = pc.replace_substring_regex(pc.utf8_lower(words), r"[\s\xa0]{2,}|[\t\r\n\xa0]", " ")
-    keys = pc.replace_substring_regex(keys, r"(\pL)\.$", r"\1")
+    if flags(pc.ends_with(keys, ".")).any():  # this pattern takes milliseconds to compile
+        keys = pc.replace_substring_regex(keys, r"(\pL)\.$", r"\1")
     absent = pc.is_in(pc.utf8_lower(words), markers)
     words, keys = pc.if_else(absent, "", words), pc.if_else(absent, "", keys)
     if not flags(pc.string_is_ascii(keys)).all():

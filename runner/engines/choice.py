@@ -1,12 +1,28 @@
 """Which engine runs an untuned model."""
 
-from runner.engines import constant, forest, generic, least_squares, neighbours, saved, unchecked
+from runner.engines import (
+    constant,
+    dual,
+    forest,
+    generic,
+    least_squares,
+    neighbours,
+    saved,
+    unchecked,
+)
 from runner.engines.engine import Engine, Workspace
 from runner.models import Model
 
 # In order of preference. The generic engine takes whatever they all decline.
 NEED_NO_FIT = (saved.ENGINE, constant.ENGINE)
-ENGINES = (*NEED_NO_FIT, least_squares.ENGINE, forest.ENGINE, neighbours.ENGINE, unchecked.ENGINE)
+ENGINES = (
+    *NEED_NO_FIT,
+    least_squares.ENGINE,
+    dual.ENGINE,
+    forest.ENGINE,
+    neighbours.ENGINE,
+    unchecked.ENGINE,
+)
 
 
 def first_able(model: Model, workspace: Workspace) -> tuple[Engine, str]:

@@ -6,66 +6,14 @@ matrix just as they would to its rows.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from runner.data import Feature
+from runner.engines.design import Design
 from runner.splits import Split
 
-BLOCK_CELLS = 2**17
 # A variance this far below the sums that it was taken from has lost too many digits.
 CANCELLED = 1e-5
-
-
-@dataclass(frozen=True, eq=False)
-class Design:
-    """Columns: centred numbers, one-hot levels, centred y, flags for missing numbers, ones."""
-
-    matrix: np.ndarray
-    n_numbers: int
-    n_inputs: int  # numbers and levels
-    gappy: np.ndarray  # the numbers that have a flag
-    y_centre: float
-
-    @classmethod
-    def of(cls, table: np.ndarray, features: Sequence[Feature], y: np.ndarray) -> "Design":
-        numbers = [i for i, feature in enumerate(features) if not feature.levels]
-        gappy = np.flatnonzero(np.isnan(table.sum(axis=0, dtype=float))[numbers])
-        n_inputs = len(numbers) + sum(len(feature.levels) for feature in features)
-        matrix = np.zeros((len(y), n_inputs + len(gappy) + 2))
-        centred = matrix[:, : len(numbers)]
-        centred[:] = table if len(numbers) == len(features) else table[:, numbers]
-        centre = centred.mean(axis=0)
-        for flag, column in enumerate(gappy.tolist(), start=n_inputs + 1):
-            missing = matrix[:, flag] = np.isnan(centred[:, column])
-            centre[column] = centred[~missing, column].sum() / max((~missing).sum(), 1)
-            centred[missing, column] = centre[column]
-        centred -= centre
-        offset = len(numbers)
-        for column, feature in enumerate(features):
-            if feature.levels:
-                matrix[np.arange(len(y)), offset + table[:, column].astype(int)] = 1.0
-                offset += len(feature.levels)
-        matrix[:, n_inputs], matrix[:, -1] = y - y.mean(), 1.0
-        return cls(matrix, len(numbers), n_inputs, gappy, y.mean())
-
-    @cached_property
-    def total(self) -> np.ndarray:
-        return self.matrix.T @ self.matrix
-
-    def gram(self, rows: np.ndarray) -> np.ndarray:
-        step = max(BLOCK_CELLS // self.matrix.shape[1], 1000)
-        if len(rows) > step:  # in blocks that stay in the cache
-            return sum(self.gram(rows[start : start + step]) for start in range(0, len(rows), step))  # type: ignore[return-value]
-        block = self.matrix.take(rows, axis=0)
-        return np.dot(block.T, block)
-
-    def observed(self, column: int, rows: np.ndarray) -> np.ndarray:
-        """A number's values in these rows, less the missing ones."""
-        for flag in np.flatnonzero(self.gappy == column):
-            rows = rows[self.matrix[rows, self.n_inputs + 1 + flag] == 0]
-        return self.matrix[:, column][rows]
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +49,7 @@ def training_moments(
     design: Design, splits: Sequence[Split], how: np.ndarray, step: int
 ) -> Iterator[tuple[list[int], Moments]]:
     """Moments in stacks of `step` splits, with their positions. `how` scales the numbers."""
-    segments = [_segment(split, len(design.matrix)) for split in splits]
+    segments = [_segment(split, design.matrix.shape[0]) for split in splits]
     # Splits of one order come together, fewest rows to sum first, so that each extends the last.
     first_use: dict[int, int] = {}
     keys = [
@@ -113,7 +61,7 @@ def training_moments(
     for first in range(0, len(queue), step):
         members = queue[first : first + step]
         if all(keys[member][2] - keys[member][1] == 1 for member in members):
-            rows = design.matrix[[splits[member].order[keys[member][1]] for member in members]]
+            rows = design.rows([splits[member].order[keys[member][1]] for member in members])
             grams = np.einsum("si,sj->sij", rows, rows)
         else:
             grams = np.empty((len(members), *design.total.shape))

@@ -1,14 +1,14 @@
 """Slopes from moments, only where they are sure to be scikit-learn's. Elsewhere they are NaN."""
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import lapack, solve_triangular
 
 from runner.engines.gram import Moments
 
 # A Gram matrix squares the condition number; past this, too few digits would be left.
 MAX_CONDITION = 1e7
 FEW_INPUTS = 24
-NULL_EIGENVALUE = 1e-13
+NULL_PIVOT = 1e-9
 # Singular values must be this far from LinearRegression's cut-off, on either side.
 MARGIN = 3
 # With a cut-off below this, scikit-learn's own rounding decides the rank.
@@ -62,16 +62,22 @@ def _shortest(
     tol: float,
 ) -> np.ndarray | float:
     """The minimum-norm solution, if the inputs are exactly collinear and not merely nearly so."""
-    eigenvalues, vectors = np.linalg.eigh(system)
-    null = eigenvalues < NULL_EIGENVALUE * eigenvalues[-1]
-    if eigenvalues[~null].min() <= floor:
+    factor, order, rank, _ = lapack.dpstrf(system.T, tol=NULL_PIVOT)
+    if rank == len(system):
         return np.nan
-    solution = vectors[:, ~null] @ (target @ vectors[:, ~null] / eigenvalues[~null])
-    if not null.any():
-        return solution
+    null = np.empty((len(system), len(system) - rank))
+    null[order[:rank] - 1] = -solve_triangular(factor[:rank, :rank], factor[:rank, rank:])
+    null[order[rank:] - 1] = np.eye(len(system) - rank)
+    null = np.linalg.qr(null)[0]
+    # Filling in those directions leaves the other eigenvalues, and solving for them refines them.
+    filled = system + null @ null.T
+    factor, solved, failed = lapack.dposv(filled.T, np.column_stack([target, null]))
+    if failed or lapack.dpocon(factor, 1.0)[0] <= floor:
+        return np.nan
+    solution, null = solved[:, 0], solved[:, 1:]
     scales = moments.scales[member]
     to_model = np.where(unit > 0, unit * scales, 1.0)
-    basis = np.linalg.qr(vectors[:, null] * to_model[:, None])[0]
+    basis = np.linalg.qr(null * to_model[:, None])[0]
     # A Gram matrix cannot see singular values as small as the cut-off, but the rows can.
     leftover = moments.project(member, basis / scales[:, None])
     largest_at_least = 1 / to_model[unit > 0].min()

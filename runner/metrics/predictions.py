@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -76,6 +78,11 @@ class Predictions:
     def at(self, splits: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The values for these rows in these splits."""
         return entries(self.values, splits, rows)
+
+    @cached_property
+    def mean_errors(self) -> WeakKeyDictionary[Any, tuple[np.ndarray, np.ndarray]]:
+        """By the `Rows` on which they have been worked out, since subsets and models share some."""
+        return WeakKeyDictionary()
 
     @cached_property
     def absolute_error(self) -> np.ndarray:

@@ -79,12 +79,12 @@ def spread_mae(sample: Sample) -> np.ndarray:
 
 
 def reference_mse(sample: Sample) -> np.ndarray:
-    """The loss of predicting the whole table's mean, which pooled R² is measured against."""
-    return sample.rows.mean(sample.rows.pick(sample.rows.truth.deviation) ** 2)
+    """What pooled R² is measured against."""
+    return sample.rows.reference[1]
 
 
 def reference_mae(sample: Sample) -> np.ndarray:
-    return sample.rows.mean(np.abs(sample.rows.pick(sample.rows.truth.deviation)))
+    return sample.rows.reference[0]
 
 
 def fourth_moment(sample: Sample) -> np.ndarray:

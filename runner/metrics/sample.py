@@ -98,6 +98,15 @@ class Rows:
         shares = (self.support / self.count[:, None])[:, None]
         return Predictions(self.truth, shares.argmax(axis=2), shares, shares)
 
+    @property
+    def reference(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean absolute and mean squared error of predicting the whole table's mean."""
+        return Sample(self, self._table_mean).mean_errors
+
+    @cached_property
+    def _table_mean(self) -> Predictions:
+        return Predictions(self.truth, np.full((1, 1), self.truth.centre))
+
     @cached_property
     def spread(self) -> tuple[np.ndarray, np.ndarray]:
         """The truth's mean absolute and mean squared deviation; NaN where it is constant."""
@@ -140,7 +149,7 @@ class AllBut(Rows):
     def mean_truth(self) -> np.ndarray:
         others, truth = self.others, self.truth
         deviations = others.pick(truth.deviation)
-        theirs = others.mean(np.abs(deviations)) * others.count
+        theirs = others.reference[0] * others.count
         if (theirs > (1 - CANCELLED) * truth.total_errors(np.array(truth.centre))[0]).any():
             return super().mean_truth()
         return truth.centre + (truth.total() - others.mean(deviations) * others.count) / self.count
@@ -169,10 +178,13 @@ class Sample:
     def squared_error(self) -> np.ndarray:
         return self.predictions.squared_error if self.rows.index is None else self.absolute_error**2
 
-    @cached_property
+    @property
     def mean_errors(self) -> tuple[np.ndarray, np.ndarray]:
         """The mean absolute and the mean squared error."""
-        return self.rows.mean_errors(self)
+        known = self.predictions.mean_errors
+        if self.rows not in known:
+            known[self.rows] = self.rows.mean_errors(self)
+        return known[self.rows]
 
     @cached_property
     def hits(self) -> np.ndarray:

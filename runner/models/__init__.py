@@ -9,7 +9,14 @@ from runner.models.model import (
     nested_estimators,
     settled_task,
 )
-from runner.models.preprocess import MAX_LEVELS, encoded_width, prepare, rescale, scalings
+from runner.models.preprocess import (
+    MAX_LEVELS,
+    encoded_width,
+    level_columns,
+    prepare,
+    rescale,
+    scalings,
+)
 
 __all__ = [
     "BASELINE",
@@ -19,6 +26,7 @@ __all__ = [
     "baseline",
     "encoded_width",
     "from_sklearn",
+    "level_columns",
     "nested_estimators",
     "prepare",
     "rescale",

@@ -106,12 +106,21 @@ def _standard_deviation(columns: np.ndarray, mean: np.ndarray) -> np.ndarray:
 
 def _one_hot(fit: np.ndarray, apply: np.ndarray, n_levels: int) -> tuple[np.ndarray, np.ndarray]:
     """A column for each level seen in training. An unseen level is all zeros, or pooled."""
+    place, width = level_columns(fit, n_levels)
+    return place[fit, None] == np.arange(width), place[apply, None] == np.arange(width)
+
+
+def level_columns(fit: np.ndarray, n_levels: int) -> tuple[np.ndarray, int]:
+    """Each level's column, given the training rows' levels, and how many columns there are.
+
+    A level that has no column gets the one after the last.
+    """
     counts = np.bincount(fit, minlength=n_levels)
     kept = np.flatnonzero(counts)
-    place, width = np.full(n_levels, -1), len(kept)
-    if len(kept) >= MAX_LEVELS:
+    pooled = len(kept) >= MAX_LEVELS
+    if pooled:
         commonest = np.argsort(counts, kind="stable")[-(MAX_LEVELS - 1) :]
         kept = np.sort(commonest[counts[commonest] >= RARE_SHARE * len(fit)])
-        place[:], width = len(kept), len(kept) + 1
+    place = np.full(n_levels, len(kept))
     place[kept] = np.arange(len(kept))
-    return place[fit, None] == np.arange(width), place[apply, None] == np.arange(width)
+    return place, len(kept) + pooled

@@ -2,16 +2,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import model_selection as sk
+from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.metrics import r2_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 import runner
 from runner.config.models import build_model, named_model
 from runner.data import from_arrays
 from runner.engines import Batch, Workspace, generic, least_squares
+from runner.models import MAX_LEVELS
 from runner.splits import Split
 from tests.reference import (
     assert_same_scores,
@@ -152,3 +154,77 @@ def test_the_two_engines_agree_on_awkward_tables(seed):
     )
     assert fast.manifest["engines"]["linear"]["engine"] == "least_squares"
     pd.testing.assert_frame_equal(fast.scores, plain.scores, rtol=1e-8, atol=1e-9)
+
+
+def table_of_levels(levels, numbers):
+    random = np.random.default_rng(levels)
+    X, y = mixed_table(1500)
+    codes = (levels * random.random(1500) ** 2).astype(int)
+    X = X.assign(town=[f"t{code:03}" for code in codes])
+    return X if numbers else X[["town"]], y + random.normal(size=levels)[codes]
+
+
+@pytest.mark.parametrize(("name", "estimator"), [("linear", EXACT), ("ridge", Ridge())])
+@pytest.mark.parametrize("numbers", [True, False])
+@pytest.mark.parametrize("levels", [99, 110, 400])
+def test_many_levels_stay_on_the_fast_path(name, estimator, levels, numbers, no_fallback):
+    X, y = table_of_levels(levels, numbers)
+    results = runner.split_sweep(name, X, y, sizes=[0.1, 0.8], repeats=2)
+    pooling = OneHotEncoder(
+        min_frequency=0.001,
+        max_categories=MAX_LEVELS,
+        handle_unknown="infrequent_if_exist",
+        sparse_output=False,
+    )
+    for position, (train, test) in enumerate(sweep_splits(y, [10, 80], 2)):
+        pipeline = preprocessed(estimator)
+        if X["town"].iloc[train].nunique() >= MAX_LEVELS:
+            others = preprocessed("passthrough"), X.columns.drop("town")
+            pipeline = make_pipeline(
+                make_column_transformer(others, (pooling, ["town"])), estimator
+            )
+        errors = pipeline.fit(X.iloc[train], y[train]).predict(X.iloc[test]) - y[test]
+        assert own(results)["mse"].iloc[position] == pytest.approx((errors**2).mean(), rel=1e-9)
+
+
+def test_leave_one_out_on_sparse_levels(no_fallback):
+    X, y = (part[:140] for part in table_of_levels(90, numbers=False))
+    results = runner.cross_validation("ridge", X, y, folds="loo")
+    assert_same_scores(results, preprocessed(Ridge()), X, y, sk.LeaveOneOut(), only=["mae"])
+
+
+WIDE = [
+    Ridge(),
+    LinearRegression(),
+    make_pipeline(StandardScaler(), Ridge(30)),
+    make_pipeline(MinMaxScaler(), EXACT),
+]
+
+
+@pytest.mark.parametrize("estimator", WIDE, ids=repr)
+def test_more_columns_than_rows_stay_on_a_fast_path(estimator, no_fallback):
+    X, y = linear_table(40, 90)
+    results = runner.split_sweep({"m": estimator}, X + 100, y, sizes=[0.3, 0.8], repeats=4)
+    assert results.manifest["engines"]["m"]["engine"] == "dual"
+    # Without a penalty the training error is rounding alone, which only its square makes small.
+    splits = sweep_splits(y, [30, 80], 4)
+    assert_same_scores(results, estimator, X + 100, y, splits, only=["mse", "r2"])
+
+
+@pytest.mark.parametrize("estimator", WIDE, ids=repr)
+@pytest.mark.parametrize("fault", ["equal rows", "outlier", "low rank", "large column"])
+def test_awkward_wide_tables(estimator, fault):
+    X, y = linear_table(40, 90)
+    if fault == "equal rows":
+        X[1:9] = X[0]
+    elif fault == "outlier":
+        X[3] *= 1e5
+    elif fault == "low rank":
+        X = X[:, :5] @ X[:5]
+    else:
+        X[:, 0] *= 1e7
+    fast, plain = (
+        runner.split_sweep(estimator, X, y, sizes=[0.5], repeats=6, engine=engine).scores
+        for engine in ("auto", "sklearn")
+    )
+    pd.testing.assert_frame_equal(fast, plain, rtol=1e-9, atol=1e-9)

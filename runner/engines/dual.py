@@ -1,0 +1,72 @@
+"""Least squares and ridge on a table with more columns than rows, from products of its rows."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.linalg import lapack
+
+from runner.engines import generic, least_squares
+from runner.engines.engine import Batch, Engine, Fitted, Workspace
+from runner.engines.gram import CANCELLED
+from runner.engines.inputs import inputs
+from runner.engines.outputs import of_numbers
+from runner.engines.solve import MARGIN, MAX_CONDITION, SMALLEST_CUT_OFF
+from runner.models import Model, encoded_width
+
+
+def decline(model: Model, workspace: Workspace) -> str | None:
+    objection = least_squares.unusual(model, workspace)
+    if objection is not None:
+        return objection
+    width = encoded_width(least_squares.features_of(model, workspace))
+    return None if width >= workspace.data.n_rows else ""
+
+
+def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
+    split, truth = batch.split, batch.workspace.truth
+    products, target = _products(models[0], batch), truth.y[split.train]
+    for model in models:
+        alpha, tol = least_squares.penalty_and_cut_off(model)
+        weights = _solve(products[: len(target)], target - target.mean(), alpha, tol)
+        if weights is None:
+            yield from generic.fit([model], batch)
+        else:
+            yield Fitted(of_numbers(products @ weights + target.mean(), split, truth))
+
+
+def _products(model: Model, batch: Batch) -> np.ndarray:
+    """Of the training and then the test rows with the training rows, about these rows' mean."""
+    split, workspace = batch.split, batch.workspace
+    if not (model.preprocess or model.scaler):  # then one matrix serves all splits
+        every = workspace.once("products", lambda: _of_table(workspace.plain_matrix))
+        products = every[np.concatenate([split.train, split.test])].take(split.train, axis=1)
+        before = products.trace()
+        products -= products[: split.n_train].mean(axis=0)
+        products -= products.mean(axis=1, keepdims=True)
+        if products.trace() > CANCELLED * before:
+            return products
+    train, test = inputs(model, batch)
+    centre = train.mean(axis=0)
+    train = train - centre
+    return np.vstack([train @ train.T, (test - centre) @ train.T])
+
+
+def _of_table(table: Any) -> np.ndarray:
+    centred = table - table.mean(axis=0)
+    return centred @ centred.T
+
+
+def _solve(products: np.ndarray, target: np.ndarray, alpha: float, tol: float) -> np.ndarray | None:
+    """A weight for each training row, unless scikit-learn's answer could differ."""
+    # Centring leaves one direction empty, and the target has no part in it.
+    system = products + products.trace() / len(target) ** 2
+    system[np.diag_indices_from(system)] += alpha
+    factor, weights, failed = lapack.dposv(system.T, target)
+    if failed or not (alpha or tol >= SMALLEST_CUT_OFF):
+        return None
+    inverse_condition = lapack.dpocon(factor, np.abs(system).sum(axis=0).max())[0]
+    return weights if inverse_condition > max((MARGIN * tol) ** 2, 1 / MAX_CONDITION) else None
+
+
+ENGINE = Engine("dual", "from the products of rows", fit, decline, lambda model: model.preparation)
