@@ -1,7 +1,7 @@
 """The contract between the loop and the engines."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -101,6 +101,7 @@ class Batch(Remembering):
 
     workspace: Workspace
     splits: Sequence[Split]
+    threads: int = 1  # that an engine may use
 
     @cached_property
     def train(self) -> Rows:
@@ -124,7 +125,7 @@ class Batch(Remembering):
 
     def part(self, start: int, stop: int) -> "Batch":
         whole = stop - start == len(self.splits)
-        return self if whole else type(self)(self.workspace, self.splits[start:stop])
+        return self if whole else replace(self, splits=self.splits[start:stop])
 
     @property
     def split(self) -> Split:
@@ -166,6 +167,7 @@ class Engine:
     # Models with equal keys share work, and are fitted in one call.
     family: Callable[[Model], Hashable] = id
     batched: bool = False  # takes many splits at once
+    threaded: bool = False  # takes a whole stack, and can keep several threads busy
 
 
 def _largest(matrix: np.ndarray) -> float:

@@ -1,6 +1,8 @@
 """Unseeded random forests, on the compiled trees."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
@@ -9,7 +11,9 @@ import numpy as np
 from runner.engines.engine import Batch, Engine, Fitted, Workspace, is_stock_class, other_params
 from runner.engines.inputs import inputs
 from runner.engines.outputs import of_chances, of_numbers
+from runner.metrics import Predictions, Truth
 from runner.models import Model
+from runner.splits import Split
 
 SUPPORTED = {
     "n_estimators",
@@ -20,6 +24,9 @@ SUPPORTED = {
     "bootstrap",
     "n_jobs",
 }
+GROVE_ROWS, FEWEST_TREES = 50_000, 2  # trees × rows that are worth handing to a thread
+STATE_SPACING = 16
+Grove = dict[int, np.ndarray]  # its trees' summed predictions so far, by the size of the forest
 
 
 def decline(model: Model, workspace: Workspace) -> str | None:
@@ -42,10 +49,36 @@ def decline(model: Model, workspace: Workspace) -> str | None:
 
 
 def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
+    """A smaller forest is the first trees of a larger one."""
+    counts = [int(model.estimator.n_estimators) for model in models]
+    with _mapper(batch.threads) as spread:
+        growing = [_grow(models[0], set(counts), single, spread) for single in batch.singles]
+        by_split = [_means(groves, set(counts)) for groves in growing]
+    for count in counts:
+        parts = (
+            _predictions(means[count], split, batch.workspace.truth)
+            for means, split in zip(by_split, batch.splits, strict=True)
+        )
+        yield Fitted(Predictions.joined(list(parts)))
+
+
+@contextmanager
+def _mapper(threads: int) -> Iterator[Callable[..., Iterator[Grove]]]:
+    executor = ThreadPoolExecutor(threads)
+    try:
+        yield executor.map if threads > 1 else map
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+def _grow(
+    model: Model, counts: set[int], batch: Batch, spread: Callable[..., Iterator[Grove]]
+) -> Iterator[Grove]:
+    """One split's trees, in groves of a fixed size, so that the threads change no bit."""
     from runner.models import trees  # Numba is slow to import
 
-    forest, split, truth = models[0].estimator, batch.split, batch.workspace.truth
-    train, test = inputs(models[0], batch)
+    forest, split, truth = model.estimator, batch.split, batch.workspace.truth
+    train, test = inputs(model, batch)
     table = trees.sort_table(train, test, truth.y[split.train])
     rules = trees.Rules(
         _max_features(forest, train.shape[1]),
@@ -53,21 +86,37 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
         max(_rows(forest.min_samples_split, len(train)), 2),
         _rows(forest.min_samples_leaf, len(train)),
     )
-    n_classes = len(truth.classes)
-    sums = np.zeros((len(train) + len(test), n_classes if n_classes > 2 else 1))
-    random = np.array([batch.workspace.split_seed(split)], np.uint64)
+    shape = len(train) + len(test), len(truth.classes) if len(truth.classes) > 2 else 1
+    size = max(GROVE_ROWS // len(train), FEWEST_TREES)
 
-    # A smaller forest is the first trees of a larger one.
-    counts = [int(model.estimator.n_estimators) for model in models]
-    means, grown = {}, 0
-    for count in sorted(set(counts)):
-        trees.add_trees(table, rules, count - grown, bool(forest.bootstrap), random, sums)
-        means[count], grown = sums / count, count
-    for count in counts:
-        mean = means[count]
-        if n_classes == 2:
-            mean = np.hstack([1 - mean, mean])
-        yield Fitted((of_chances if n_classes else of_numbers)(mean, split, truth))
+    def grove(start: int, random: np.ndarray) -> Grove:
+        sums, stages = np.zeros(shape), {}
+        end = min(start + size, max(counts))
+        for stop in sorted(count for count in counts | {end} if start < count <= end):
+            trees.add_trees(table, rules, stop - start, bool(forest.bootstrap), random, sums)
+            stages[stop], start = sums if stop == end else sums.copy(), stop
+        return stages
+
+    starts = range(0, max(counts), size)
+    seeds = np.random.SeedSequence(batch.workspace.split_seed(split))
+    # Apart in memory, or the threads would fight over a line of the cache.
+    states = seeds.generate_state(STATE_SPACING * len(starts), np.uint64)
+    return spread(grove, starts, states.reshape(len(starts), -1))
+
+
+def _means(groves: Iterator[Grove], counts: set[int]) -> dict[int, np.ndarray]:
+    means: dict[int, np.ndarray] = {}
+    earlier = np.zeros(1)
+    for stages in groves:
+        means |= {count: (earlier + stages[count]) / count for count in counts & stages.keys()}
+        earlier = earlier + stages[max(stages)]
+    return means
+
+
+def _predictions(mean: np.ndarray, split: Split, truth: Truth) -> Predictions:
+    if not len(truth.classes):
+        return of_numbers(mean, split, truth)
+    return of_chances(np.hstack([1 - mean, mean]) if mean.shape[1] == 1 else mean, split, truth)
 
 
 def _max_features(forest: Any, n_features: int) -> int:
@@ -88,4 +137,5 @@ ENGINE = Engine(
     fit,
     decline,
     family=lambda model: other_params(model, model.estimator, "n_estimators"),
+    threaded=True,
 )

@@ -20,7 +20,7 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
     (model,), workspace = models, batch.workspace
     lead = workspace.metrics[0]
     splits = inner_splits(Structure.of(workspace.data), batch.split, workspace.seed)
-    together = Batch(workspace, splits)
+    together = Batch(workspace, splits, batch.threads)
     scores = np.full((len(model.candidates), len(splits)), np.nan)
     failed = np.zeros(len(scores), bool)
     for engine, candidates in families(model, workspace):

@@ -1,6 +1,6 @@
 """Runs whatever a ledger lacks: in this process while that is quicker, else on workers."""
 
-import operator
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -15,6 +15,7 @@ from runner.models import BASELINE, from_sklearn, nested_estimators
 from runner.splits import Plan
 
 WORKER_START_SECONDS = 2.5
+IDLE_SHARE = 0.25  # of the cores; workers would not do much better than threads that leave less
 # On a table this large one fit can be long, so trying one here first would idle the other cores.
 LARGE_ROWS = 20_000
 LARGE_WORK = 20_000_000  # fits × trees × rows that are sure to outlast the start of the workers
@@ -51,13 +52,22 @@ class _Pass:
     pool: Pool
     save: Save
     progress: Progress
+    cores_used: tuple[float, ...] = (1.0,)  # by this process's threads, in its last few tasks
+    workers: int = 1  # that are running the tasks
+    steady_after: int = RECENT_TASKS  # tasks, of which the recent ones then paid for no import
 
     def run(self, tasks: Iterator[Task]) -> None:
         while not self._needs_workers():
             if (task := next(tasks, None)) is None:
                 return
-            self._accept(task, *run_task(self.job, task))
+            began = time.process_time()
+            results, seconds = run_task(self.job, task, self.pool.workers)
+            if any(self.job.engines[model].threaded for model in task.models):
+                self.cores_used = (*self.cores_used[-2:], (time.process_time() - began) / seconds)
+            self._accept(task, results, seconds)
         self.job.workspace.cache.clear()  # the workers fill their own
+        self.workers = self.pool.workers
+        self.steady_after += self.lane.timed_tasks + self.workers
         while lost := self._dispatch(tasks):
             for task in lost:
                 self._retry(task)
@@ -69,18 +79,27 @@ class _Pass:
         if workers == 1:
             return False
         left = lane.fits_left(self.ledger)
+        engines = self.job.engines
+        fitted = [
+            model for model in left if not (engines[model].batched or engines[model].threaded)
+        ]
         if lane.timed_tasks:
-            # The first task also pays for imports, unless it is too long for those to matter.
-            reliable = lane.timed_tasks > 1 or max(lane.paces.values()) > WORKER_START_SECONDS
-            sharing = max(min(workers, sum(left.values())), 1)
-            saving = lane.seconds_left(self.ledger) * (1 - 1 / sharing)
-            return reliable and saving > WORKER_START_SECONDS
-        fitted = [model for model in left if not self.job.engines[model].batched]
-        trees = [getattr(self.job.models[m].estimator, "n_estimators", None) or 1 for m in fitted]
-        fits, rows = [left[model] for model in fitted], self.job.layout.n_rows
-        work = rows * sum(map(operator.mul, fits, trees))
-        large = sum(fits) > 1 and (rows >= LARGE_ROWS or work >= LARGE_WORK)
-        return large or any(map(self._could_crash, fitted))
+            # The first task also pays for imports, and the next few are too small for threads.
+            warm = lane.timed_tasks >= (2 if fitted or lane.batched else RECENT_TASKS)
+            reliable = warm or max(lane.paces.values()) > WORKER_START_SECONDS
+            idle = 1 - max(self.cores_used) / max(min(workers, sum(left.values())), 1)
+            saving = lane.seconds_left(self.ledger) * idle
+            return reliable and idle > IDLE_SHARE and saving > WORKER_START_SECONDS
+        return self._surely_long({model: left[model] for model in fitted}) or any(
+            map(self._could_crash, fitted)
+        )
+
+    def _surely_long(self, fits: dict[int, int]) -> bool:
+        estimators, rows = [model.estimator for model in self.job.models], self.job.layout.n_rows
+        trees = sum(
+            n * (getattr(estimators[m], "n_estimators", None) or 1) for m, n in fits.items()
+        )
+        return sum(fits.values()) > 1 and (rows >= LARGE_ROWS or rows * trees >= LARGE_WORK)
 
     def _could_crash(self, model: int) -> bool:
         """Code from outside scikit-learn runs in workers, where a crash costs only its split."""
@@ -115,8 +134,8 @@ class _Pass:
         self._record(results)
         lane = self.lane
         lane.learn(task, seconds)
-        if lane.timed_tasks >= RECENT_TASKS or seconds > 8 * WORKER_START_SECONDS:
-            self.progress.expect(lane.seconds_left(self.ledger) / self.pool.workers)
+        if lane.timed_tasks >= self.steady_after or seconds > 8 * WORKER_START_SECONDS:
+            self.progress.expect(lane.seconds_left(self.ledger) / self.workers)
 
     def _record(self, results: list[Scored]) -> None:
         self.save(results)

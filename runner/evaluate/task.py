@@ -49,17 +49,17 @@ class Scored:
     kept: dict[str, np.ndarray] = field(default_factory=dict)  # predictions, a row each
 
 
-def run_task(job: Job, task: Task) -> tuple[list[Scored], float]:
+def run_task(job: Job, task: Task, threads: int = 1) -> tuple[list[Scored], float]:
     """The task's scores, and the seconds that they took."""
     began, results = time.perf_counter(), []
     kind = Stack if task.stacked else Batch
     # Once glibc has seen a block this large freed, it reuses the memory of a batch's arrays.
     # Otherwise it returns them to the system each time, and page faults double the cost.
     np.empty(REUSED_BYTES, np.uint8)
-    # One thread: workers do not compete, and sums round alike in every process.
+    # One BLAS thread: workers do not compete, and sums round alike in every process.
     with _thread_pools(len(sys.modules)).limit(limits=1):
         for start in range(0, len(task.splits), task.step):
-            batch = kind(job.workspace, task.splits[start : start + task.step])
+            batch = kind(job.workspace, task.splits[start : start + task.step], threads)
             for family in task.families:
                 results += _attempt(job, family, batch, task.first + start)
     return results, time.perf_counter() - began
@@ -126,7 +126,7 @@ def _fits(
         for fitted in engine.fit(models, part):
             yield _Outcome(fitted, list(dict.fromkeys(one_line(each.message) for each in caught)))
 
-    if engine.batched or len(batch.splits) == 1:
+    if engine.batched or engine.threaded or len(batch.splits) == 1:
         for model, outcome in zip(family, outcomes(batch), strict=True):
             yield model, 0, len(batch.splits), outcome
         return

@@ -2,12 +2,14 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer, load_digits, make_classification, make_friedman1
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import runner
+from runner.engines import forest as engine
 from runner.models import trees
 from tests.reference import assert_same_scores, boston, linear_table, own, sweep_splits
 
@@ -88,10 +90,10 @@ def test_it_is_the_same_model_over_200_splits(table, forest, metrics):
             sizes=[0.7],
             repeats=200,
             metrics=metrics,
-            engine=engine,
+            engine=choice,
             n_jobs=1,
         )
-        for engine in ("auto", "sklearn")
+        for choice in ("auto", "sklearn")
     )
     assert ours.manifest["engines"]["m"]["engine"] == "forest"
     for subset in ("train", "test"):
@@ -125,3 +127,19 @@ def test_the_seed_decides_the_forest():
 def test_numba_is_imported_only_for_a_forest():
     code = "import sys, runner; runner.holdout('ridge', range(20), [x / 3 for x in range(20)])"
     subprocess.run([sys.executable, "-c", f"{code}; assert 'numba' not in sys.modules"], check=True)
+
+
+@pytest.mark.parametrize("n", [120, 9000])
+def test_threads_and_other_sizes_of_forest_change_no_bit(n, monkeypatch):
+    monkeypatch.setattr(engine, "GROVE_ROWS", 3 * n)
+    monkeypatch.setattr("runner.evaluate.pools.Pool.run", None)
+    X, y = linear_table(n, 2)
+    keys = {"param": "n_estimators", "folds": 3, "repeats": 1}
+    alone, among = (
+        own(runner.validation_curve(RandomForestRegressor(), X, y, values=v, n_jobs=n_jobs, **keys))
+        for v, n_jobs in (([9], 1), ([1, 4, 9, 10, 17], 3))
+    )
+    shared = among[among["param_value"] == 9].reset_index(drop=True)
+    pd.testing.assert_frame_equal(alone.reset_index(drop=True), shared, check_exact=True)
+    by_size = among.groupby("param_value")["mse"].mean()
+    assert by_size[1] > by_size[4] > by_size[17]
