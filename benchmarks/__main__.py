@@ -10,6 +10,7 @@ PARTS = {
     for part in (
         speed.least_squares,
         speed.forests,
+        speed.small,
         speed.others,
         speed.shapes,
         speed.commands,

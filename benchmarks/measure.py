@@ -1,5 +1,6 @@
 """Clocks, memory gauges and tables that the benchmarks share."""
 
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -9,14 +10,22 @@ from contextlib import suppress
 import psutil
 
 
-def timed(work, tries=5, enough_seconds=5):
-    """The best of several tries (one, if it is long), and the result."""
-    times = []
-    while len(times) < tries and sum(times) < enough_seconds:
-        began = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - began)
-    return min(times), result
+def timed(work):
+    """The seconds that it takes, and its result."""
+    began = time.perf_counter()
+    result = work()
+    return time.perf_counter() - began, result
+
+
+def race(*works, tries=9, enough_seconds=12):
+    """For each, the median time and the result. They take turns, so that a slow spell hits all."""
+    times, results = [[] for _ in works], [None] * len(works)
+    for _ in range(tries):
+        for position, work in enumerate(works):
+            if sum(times[position]) < enough_seconds:
+                seconds, results[position] = timed(work)
+                times[position].append(seconds)
+    return list(zip(map(statistics.median, times), results, strict=True))
 
 
 def run_python(*arguments):
@@ -55,7 +64,7 @@ def row(work, against, ours, peer, target=None, agreement=""):
         "Ratio": f"{ratio:.0f}×"
         if ratio >= 20
         else f"{ratio:.2f}×"
-        if ratio < 3
+        if ratio < 4
         else f"{ratio:.1f}×",
         "Target": f"{target}×{missed}" if target else "",
         "Answers": agreement,

@@ -57,7 +57,7 @@ def checkpoints(options):
             checkpoint, saving = Checkpoint(Path(folder)), []
 
             def save(results, checkpoint=checkpoint, saving=saving):
-                saving.append(timed(lambda: checkpoint.append(results), tries=1)[0])
+                saving.append(timed(lambda: checkpoint.append(results))[0])
 
             began = time.perf_counter()
             evaluate(study.job, study.plan, Ledger(study.job.layout), Pool(1), save)

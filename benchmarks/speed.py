@@ -16,9 +16,9 @@ from threadpoolctl import threadpool_limits
 
 import runner
 from benchmarks import peers, tables
-from benchmarks.measure import row, run_python, timed
+from benchmarks.measure import race, row, run_python
 
-PERCENTS = range(50, 100, 5)
+PERCENTS, TWO = range(50, 100, 5), (60, 80)
 CROSS_VALIDATE = "`cross_validate`"
 
 
@@ -47,26 +47,28 @@ def sweep(work, model, table, repeats, target=None, peer=None, percents=PERCENTS
     (X, y), peer = table, peer or model
     sizes = [percent / 100 for percent in percents]
     runner.split_sweep(model, X, y, sizes=sizes[:1], repeats=1, n_jobs=1)  # imports and compiles
-    ours, results = timed(
-        lambda: runner.split_sweep(model, X, y, sizes=sizes, repeats=repeats, n_jobs=1)
-    )
-    work = f"{work}, {len(sizes) * repeats:,} fits"
+    ours = partial(runner.split_sweep, model, X, y, sizes=sizes, repeats=repeats, n_jobs=1)
+    fits = len(sizes) * repeats
+    work = f"{work}, {fits:,} fit{'s' * (fits > 1)}"
 
     def against(name, run, target):
-        with threadpool_limits(1):
-            seconds, theirs = timed(
-                lambda: run(X, y, peers.sweep_splits(y, percents, repeats, is_classifier(peer)))
-            )
-        return row(work, name, ours, seconds, target, agreement(results, theirs, exact))
+        def theirs():
+            return run(X, y, peers.sweep_splits(y, percents, repeats, is_classifier(peer)))
 
-    return against(
-        CROSS_VALIDATE, lambda *rest: peers.by_cross_validate(peer, *rest), target
-    ), against
+        return compared(work, name, ours, theirs, target, exact)
+
+    return against(CROSS_VALIDATE, partial(peers.by_cross_validate, peer), target), against
 
 
-def preprocessed(estimator):
+def compared(work, name, ours, theirs, target, exact=True):
+    with threadpool_limits(1):
+        (seconds, results), (peer, scores) = race(ours, theirs)
+    return row(work, name, seconds, peer, target, agreement(results, scores, exact))
+
+
+def preprocessed(estimator, **pooling):
     numbers = make_pipeline(SimpleImputer(), StandardScaler())
-    levels = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    levels = OneHotEncoder(handle_unknown="infrequent_if_exist", sparse_output=False, **pooling)
     columns = make_column_transformer(
         (numbers, make_column_selector(dtype_include="number")),
         (levels, make_column_selector(dtype_exclude="number")),
@@ -88,11 +90,9 @@ def least_squares(options):
     yield sweep(f"Ridge with preprocessing, {name}", "ridge", table, 30, 10, preprocessed(ridge))[0]
 
     X, y = tables.linear(5000, 20)
-    ours, results = timed(lambda: runner.cross_validation(ridge, X, y, folds="loo", n_jobs=1))
-    with threadpool_limits(1):
-        seconds, theirs = timed(lambda: peers.by_cross_validate(ridge, X, y, LeaveOneOut()))
-    work = "Leave-one-out ridge, 5,000 × 20"
-    yield row(work, CROSS_VALIDATE, ours, seconds, 200, agreement(results, theirs))
+    ours = partial(runner.cross_validation, ridge, X, y, folds="loo", n_jobs=1)
+    theirs = partial(peers.by_cross_validate, ridge, X, y, LeaveOneOut())
+    yield compared("Leave-one-out ridge, 5,000 × 20", CROSS_VALIDATE, ours, theirs, 200)
 
 
 def forests(options):
@@ -116,70 +116,86 @@ def forests(options):
             )
 
 
-def others(options):
+def small(options):
+    """Logistic, lasso, kNN and tree on small tables."""
     boston, cancer = tables.boston(), tables.breast_cancer()
-    for name, work, estimator, table in (
-        (
-            "linear",
-            "Logistic, breast cancer",
-            linear_model.LogisticRegression(max_iter=1000),
-            cancer,
-        ),
-        ("lasso", "Lasso, Boston", linear_model.Lasso(), boston),
-        ("knn", "kNN, Boston", neighbors.KNeighborsRegressor(), boston),
-        ("knn", "kNN, breast cancer", neighbors.KNeighborsClassifier(), cancer),
+    for work, estimator, table in (
+        ("Logistic, breast cancer", linear_model.LogisticRegression(), cancer),
+        ("Lasso, Boston", linear_model.Lasso(), boston),
+        ("kNN, Boston", neighbors.KNeighborsRegressor(), boston),
+        ("kNN, breast cancer", neighbors.KNeighborsClassifier(), cancer),
     ):
-        yield sweep(work, name, table, 20, 3, make_pipeline(StandardScaler(), estimator))[0]
+        yield sweep(work, make_pipeline(StandardScaler(), estimator), table, 20, 3)[0]
     one_tree = tree.DecisionTreeRegressor(random_state=0)
-    yield sweep("Tree, Boston", one_tree, boston, 20, 3)[0]
-    yield sweep("Tree, Boston as a DataFrame", one_tree, tables.as_frame(boston), 20, 3)[0]
-    yield sweep("Tree, breast cancer", tree.DecisionTreeClassifier(random_state=0), cancer, 20, 3)[
-        0
-    ]
+    for work, estimator, table in (
+        ("Tree, Boston", one_tree, boston),
+        ("Tree, Boston as a DataFrame", one_tree, tables.as_frame(boston)),
+        ("Tree, diabetes", one_tree, tables.diabetes()),
+        ("Tree, breast cancer", tree.DecisionTreeClassifier(random_state=0), cancer),
+    ):
+        yield sweep(work, estimator, table, 20, 3)[0]
+
+
+def others(options):
+    """Any other estimator, in one repeat of the sweep or, where fits are slow, in two fits."""
+    boston, curved, classes = tables.boston(), tables.curved, tables.classes
     boosting = ensemble.HistGradientBoostingRegressor(random_state=0)
-    yield sweep("Boosting, Boston", boosting, boston, 3, 1)[0]
-    yield sweep(
-        "Boosting, 50,000 × 20", boosting, tables.curved(50_000, 20), 1, 1, percents=(60, 80)
-    )[0]
-    yield sweep("SVM, 4,000 × 20", svm.SVR(), tables.curved(4000, 20), 1, 1, percents=(60, 80))[0]
-    yield sweep(
-        "Naive Bayes, 200,000 × 20", naive_bayes.GaussianNB(), tables.classes(200_000, 20), 1, 1
-    )[0]
+    for work, estimator, table, percents in (
+        ("Boosting, Boston", boosting, boston, PERCENTS),
+        ("Boosting, 50,000 × 20", boosting, curved(50_000, 20), TWO),
+        ("SVM, 4,000 × 20", svm.SVR(), curved(4000, 20), TWO),
+        ("SVM, 4,000 × 20, two classes", svm.SVC(), classes(4000, 20), TWO),
+        ("Naive Bayes, 200,000 × 20", naive_bayes.GaussianNB(), classes(200_000, 20), PERCENTS),
+        ("Lasso, 200,000 × 20", linear_model.Lasso(0.01), curved(200_000, 20), PERCENTS),
+        ("Seeded forest, Boston", ensemble.RandomForestRegressor(random_state=0), boston, PERCENTS),
+        ("Bayesian ridge, Boston", linear_model.BayesianRidge(), boston, PERCENTS),
+        ("Bayesian ridge, Boston", linear_model.BayesianRidge(), boston, (80,)),
+        ("Lasso, 200,000 × 20", linear_model.Lasso(0.01), curved(200_000, 20), (80,)),
+    ):
+        yield sweep(work, estimator, table, 1, 1, percents=percents)[0]
 
 
 def shapes(options):
     """Shapes with no target, which no engine was tuned to."""
-    ridge, few = linear_model.Ridge(), (60, 80)
+    ridge = linear_model.Ridge()
     regressor, classifier = ensemble.RandomForestRegressor, ensemble.RandomForestClassifier
     yield sweep("Ridge, wide: 200 × 5,000", ridge, tables.linear(200, 5000), 10)[0]
+    scaled = make_pipeline(StandardScaler(), ridge)
+    yield sweep("Ridge with scaling, wide: 200 × 5,000", scaled, tables.linear(200, 5000), 10)[0]
     yield sweep("Ridge, tall: 1,000,000 × 5", ridge, tables.linear(1_000_000, 5), 2)[0]
     yield sweep("Ridge, square: 1,200 × 800", ridge, tables.linear(1200, 800), 3)[0]
     many = tables.categories(10_000, 5, 10, 60)
     yield sweep("Ridge, 10 categories of 60 levels", "ridge", many, 2, None, preprocessed(ridge))[0]
+    more = tables.categories(20_000, 5, 6, 400)
+    pooled = preprocessed(ridge, min_frequency=0.001, max_categories=100)
+    yield sweep("Ridge, 6 categories of 400 levels", "ridge", more, 1, None, pooled)[0]
     for work, model, table in (
         ("Forest, wide: 200 × 5,000, two classes", classifier(), tables.classes(200, 5000)),
         ("Forest, tall: 100,000 × 5", regressor(10), tables.curved(100_000, 5)),
         ("Forest, 3,000 × 40, 50 classes", classifier(), tables.classes(3000, 40, 50)),
     ):
-        yield sweep(work, model, table, 3, percents=few, exact=False)[0]
+        yield sweep(work, model, table, 3, percents=TWO, exact=False)[0]
 
 
 def commands(options):
     script = Path(__file__).with_name("plain_script.py")
-    ours, printed = timed(lambda: run_python("-m", "runner", "+experiment=split_sweep"), 3, 60)
-    peer, answer = timed(lambda: run_python(script, tables.BOSTON), 3, 60)
+    (ours, printed), (peer, answer) = race(
+        partial(run_python, "-m", "runner", "+experiment=split_sweep"),
+        partial(run_python, script, tables.BOSTON),
+        enough_seconds=30,
+    )
     assert answer.strip() in printed, "the command and the script give different test errors"
     yield row("The default command, report included", "a plain script", ours, peer, 2, "same MSE")
 
-    sweep_of_a_minute = [
-        "-m",
-        "runner",
-        "dataset=boston",
-        "model=random_forest",
-        "study.repeats=300",
-    ]
-    (one, alone), (two, shared) = (
-        timed(partial(run_python, *sweep_of_a_minute, f"n_jobs={n}"), 2, 300) for n in (1, 2)
-    )
-    assert alone == shared, "two workers changed the output"
-    yield row("Two workers, 3,000 forests", "one worker", two, one, 1.8, "identical")
+    for work, model, repeats in (
+        ("3,000 forests", "random_forest", 300),
+        ("800 boosters", "gradient_boosting", 80),
+    ):
+        command = ["-m", "runner", "dataset=boston", f"model={model}", f"study.repeats={repeats}"]
+        (one, alone), (two, shared) = race(
+            *(partial(run_python, *command, f"n_jobs={n}") for n in (1, 2)),
+            tries=3,
+            enough_seconds=300,
+        )
+        assert alone == shared, "two workers changed the output"
+        yield row(f"Two workers, {work}", "one worker", two, one, 1.8, "identical")

@@ -4,7 +4,7 @@ from importlib.resources import files
 
 import numpy as np
 import pandas as pd
-from sklearn.datasets import load_breast_cancer, make_classification, make_friedman1
+from sklearn.datasets import load_breast_cancer, load_diabetes, make_classification, make_friedman1
 
 BOSTON = files("runner.data") / "bundled" / "boston.csv"
 
@@ -21,6 +21,10 @@ def boston():
 
 def breast_cancer():
     return load_breast_cancer(return_X_y=True)
+
+
+def diabetes():
+    return load_diabetes(return_X_y=True)
 
 
 def linear(n, p):
