@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 BLOCK_CELLS = 2**17
+COPIED_CELLS = 2**22
 SPARSE_WIDTH = 12  # columns for each entry of a row, from which sparse products are quicker
 
 
@@ -55,6 +56,11 @@ class Design:
     @cached_property
     def total(self) -> np.ndarray:
         return _dense(self.matrix.T @ self.matrix)
+
+    @cached_property
+    def for_predicting(self) -> np.ndarray:
+        """The dense matrix. A copy by columns is quicker to multiply, and worth it if small."""
+        return np.asfortranarray(self.matrix) if self.matrix.size <= COPIED_CELLS else self.matrix
 
     def rows(self, positions: Any) -> np.ndarray:
         return _dense(self.matrix[positions])

@@ -167,7 +167,8 @@ class Engine:
     # Models with equal keys share work, and are fitted in one call.
     family: Callable[[Model], Hashable] = id
     batched: bool = False  # takes many splits at once
-    threaded: bool = False  # takes a whole stack, and can keep several threads busy
+    stacked: bool = False  # takes a whole stack, though it fits split by split
+    threaded: bool = False  # can keep the batch's threads busy
 
 
 def _largest(matrix: np.ndarray) -> float:

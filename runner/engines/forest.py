@@ -25,7 +25,6 @@ SUPPORTED = {
     "n_jobs",
 }
 GROVE_ROWS, FEWEST_TREES = 50_000, 2  # trees × rows that are worth handing to a thread
-STATE_SPACING = 16
 Grove = dict[int, np.ndarray]  # its trees' summed predictions so far, by the size of the forest
 
 
@@ -88,8 +87,10 @@ def _grow(
     )
     shape = len(train) + len(test), len(truth.classes) if len(truth.classes) > 2 else 1
     size = max(GROVE_ROWS // len(train), FEWEST_TREES)
+    seed = batch.workspace.split_seed(split)  # of 32 bits
 
-    def grove(start: int, random: np.ndarray) -> Grove:
+    def grove(start: int) -> Grove:
+        random = np.array([start << 32 | seed], np.uint64)
         sums, stages = np.zeros(shape), {}
         end = min(start + size, max(counts))
         for stop in sorted(count for count in counts | {end} if start < count <= end):
@@ -97,11 +98,7 @@ def _grow(
             stages[stop], start = sums if stop == end else sums.copy(), stop
         return stages
 
-    starts = range(0, max(counts), size)
-    seeds = np.random.SeedSequence(batch.workspace.split_seed(split))
-    # Apart in memory, or the threads would fight over a line of the cache.
-    states = seeds.generate_state(STATE_SPACING * len(starts), np.uint64)
-    return spread(grove, starts, states.reshape(len(starts), -1))
+    return spread(grove, range(0, max(counts), size))
 
 
 def _means(groves: Iterator[Grove], counts: set[int]) -> dict[int, np.ndarray]:
@@ -137,5 +134,6 @@ ENGINE = Engine(
     fit,
     decline,
     family=lambda model: other_params(model, model.estimator, "n_estimators"),
+    stacked=True,
     threaded=True,
 )

@@ -83,7 +83,7 @@ def _fit(
     for model, of_model in zip(models, weights, strict=True):
         unsolved = np.flatnonzero(np.isnan(of_model).any(axis=1)).tolist()
         if not (unsolved or sparse.issparse(design.matrix)):
-            yield LinearPredictions(truth, of_model, design.matrix, design.total)
+            yield LinearPredictions(truth, of_model, design.for_predicting, design.total)
             continue
         values = np.ascontiguousarray(of_model @ design.matrix.T)
         for member in unsolved:

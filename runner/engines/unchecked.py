@@ -13,11 +13,13 @@ from runner.engines.engine import Batch, Engine, Fitted, Workspace, is_stock_cla
 from runner.engines.inputs import inputs
 from runner.engines.outputs import of_chances, of_numbers
 from runner.engines.traits import traits
+from runner.metrics import Predictions
 from runner.models import Model
 
 TREES = ("DecisionTreeRegressor", "DecisionTreeClassifier")
 LASSOS = ("Lasso", "ElasticNet")
 BLOCK_CELLS = 2**14
+Answer = tuple[np.ndarray, np.ndarray | None]  # numbers, or probabilities and their classes
 
 
 def decline(model: Model, workspace: Workspace) -> str | None:
@@ -39,24 +41,27 @@ def decline(model: Model, workspace: Workspace) -> str | None:
 
 
 def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
-    (model,), workspace, split = models, batch.workspace, batch.split
+    """Step by step for all splits, since a fit leaves the processor's caches cold for the rest."""
+    (model,), workspace = models, batch.workspace
     # Making a generator takes longer than seeding one, so a thread keeps its estimator.
     estimator = workspace.once((model, threading.get_ident()), lambda: _reusable(model))
-    seed = model.estimator.random_state
-    estimator.random_state.seed(workspace.split_seed(split) if seed is None else seed)
-    (train, test), target = inputs(model, batch), workspace.data.labels[split.train]
-    if not is_stock_class(estimator, *TREES):
-        _fit(estimator, _by_columns(train), target)
-        values = np.concatenate([rows @ estimator.coef_ for rows in (train, test)])
-        yield Fitted(of_numbers(values + estimator.intercept_, split, workspace.truth))
-        return
-    rows = np.concatenate([train, test], dtype=np.float32)
-    _fit(estimator, rows[: len(train)], target)
-    if len(workspace.truth.classes):
-        chances = estimator.predict_proba(rows, check_input=False)
-        yield Fitted(of_chances(chances, split, workspace.truth, estimator.classes_))
-    else:
-        yield Fitted(of_numbers(estimator.tree_.predict(rows), split, workspace.truth))
+    is_tree, seed = is_stock_class(estimator, *TREES), model.estimator.random_state
+    convert, answer = (_tree_rows, _tree_answer) if is_tree else (_lasso_rows, _lasso_answer)
+    rows = [convert(*inputs(model, single)) for single in batch.singles]
+    targets = [workspace.data.labels[split.train] for split in batch.splits]
+    seeds = [workspace.split_seed(split) if seed is None else seed for split in batch.splits]
+    answers = []
+    with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
+        for (train, asked), target, own_seed in zip(rows, targets, seeds, strict=True):
+            estimator.random_state.seed(own_seed)
+            answers.append(answer(estimator.fit(train, target, check_input=False), asked))
+    parts = [
+        of_numbers(values, split, workspace.truth)
+        if classes is None
+        else of_chances(values, split, workspace.truth, classes)
+        for (values, classes), split in zip(answers, batch.splits, strict=True)
+    ]
+    yield Fitted(Predictions.joined(parts))
 
 
 def _reusable(model: Model) -> Any:
@@ -67,17 +72,29 @@ def _reusable(model: Model) -> Any:
     return estimator.set_params(copy_X=False) if hasattr(estimator, "copy_X") else estimator
 
 
-def _by_columns(rows: np.ndarray) -> np.ndarray:
-    """A copy in Fortran order, made in blocks that stay in the cache."""
-    copy, step = np.empty(rows.shape, order="F"), max(BLOCK_CELLS // rows.shape[1], 64)
-    for start in range(0, len(rows), step):
-        copy[start : start + step] = rows[start : start + step]
-    return copy
+def _tree_rows(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, Any]:
+    rows = np.concatenate([train, test], dtype=np.float32)
+    return rows[: len(train)], rows
 
 
-def _fit(estimator: Any, rows: np.ndarray, target: np.ndarray) -> None:
-    with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
-        estimator.fit(rows, target, check_input=False)
+def _tree_answer(tree: Any, rows: np.ndarray) -> Answer:
+    if hasattr(tree, "classes_"):
+        return tree.predict_proba(rows, check_input=False), tree.classes_
+    return tree.tree_.predict(rows), None
 
 
-ENGINE = Engine("unchecked", "scikit-learn's own fit, on rows that are checked once", fit, decline)
+def _lasso_rows(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, Any]:
+    """It fits on a copy in Fortran order, made in blocks that stay in the cache."""
+    copy, step = np.empty(train.shape, order="F"), max(BLOCK_CELLS // train.shape[1], 64)
+    for start in range(0, len(train), step):
+        copy[start : start + step] = train[start : start + step]
+    return copy, (train, test)
+
+
+def _lasso_answer(lasso: Any, parts: Sequence[np.ndarray]) -> Answer:
+    return np.concatenate([rows @ lasso.coef_ for rows in parts]) + lasso.intercept_, None
+
+
+ENGINE = Engine(
+    "unchecked", "scikit-learn's own fit, on rows that are checked once", fit, decline, stacked=True
+)

@@ -126,10 +126,14 @@ def _fits(
         for fitted in engine.fit(models, part):
             yield _Outcome(fitted, list(dict.fromkeys(one_line(each.message) for each in caught)))
 
-    if engine.batched or engine.threaded or len(batch.splits) == 1:
-        for model, outcome in zip(family, outcomes(batch), strict=True):
-            yield model, 0, len(batch.splits), outcome
-        return
+    at_once = engine.batched or len(batch.splits) == 1
+    if at_once or engine.stacked:
+        together = outcomes(batch) if at_once else list(outcomes(batch))
+        # Only fitting them again, one by one, tells which of a stack's splits warned.
+        if at_once or not caught:
+            for model, outcome in zip(family, together, strict=True):
+                yield model, 0, len(batch.splits), outcome
+            return
     by_model = zip(*[list(outcomes(single)) for single in batch.singles], strict=True)
     for model, by_split in zip(family, by_model, strict=True):
         stop = 0
