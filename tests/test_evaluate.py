@@ -5,8 +5,12 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
+from sklearn.compose import make_column_transformer
 from sklearn.exceptions import FitFailedWarning
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
 
 import runner
 from runner.evaluate import lanes, progress
@@ -116,3 +120,11 @@ def test_a_users_metric_gets_the_rows_in_the_order_of_the_split(model):
         ("train", "test"), zip(*sweep_splits(Y, [60], 8), strict=True), strict=True
     ):
         assert own(results, subset=subset)["first"].tolist() == [Y[each[0]] for each in rows]
+
+
+def test_workers_get_scikit_learns_global_settings(monkeypatch):
+    monkeypatch.setattr("runner.evaluate.loop._Pass._needs_workers", lambda self: True)
+    by_name = make_column_transformer(("passthrough", ["x0"]))
+    with sklearn.config_context(transform_output="pandas"):
+        results = runner.holdout(make_pipeline(SimpleImputer(), by_name, Ridge()), X, Y, n_jobs=2)
+    assert results.manifest["status"] == "complete"

@@ -82,9 +82,10 @@ def replicates(
         for rows in ([_sections(tested, seed)] if sections else _resamples(tested, seed))
     ]
     by_model = [np.vstack(scores) for scores in zip(*blocks, strict=True)]
-    for scores in by_model if sections else ():
-        centre = moments(scores)[1]
-        scores[:] = centre + (scores - centre) / np.sqrt(sections)
+    if sections:
+        for scores in by_model:
+            centre = moments(scores)[1]
+            scores[:] = centre + (scores - centre) / np.sqrt(sections)
     return by_model
 
 

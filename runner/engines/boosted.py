@@ -103,5 +103,6 @@ def _from_raw(raw: np.ndarray, classes: np.ndarray | None) -> dict[str, np.ndarr
         decision, winner, chances = raw, raw.argmax(axis=1), softmax(raw)
     else:
         decision, winner = raw[:, 0], (raw[:, 0] > 0) * 1
-        chances = np.column_stack([1 - expit(raw), expit(raw)])
+        chance = expit(raw)
+        chances = np.hstack([1 - chance, chance])
     return {"predict": classes[winner], "decision_function": decision, "predict_proba": chances}

@@ -18,6 +18,7 @@ NEED_NO_FIT = (saved.ENGINE, constant.ENGINE)
 ENGINES = (
     *NEED_NO_FIT,
     least_squares.ENGINE,
+    least_squares.POOLED,
     dual.ENGINE,
     forest.ENGINE,
     neighbours.ENGINE,

@@ -21,6 +21,7 @@ class Design:
     n_numbers: int
     n_inputs: int  # numbers and levels
     gappy: np.ndarray  # the numbers that have a flag
+    centres: np.ndarray  # of the numbers
     y_centre: float
 
     @classmethod
@@ -51,7 +52,7 @@ class Design:
             matrix = sparse.hstack([before, levels, after], "csr")
         else:
             np.put_along_axis(matrix, len(numbers) + hot, 1.0, axis=1)
-        return cls(matrix, len(numbers), n_inputs, gappy, y.mean())
+        return cls(matrix, len(numbers), n_inputs, gappy, centre, y.mean())
 
     @cached_property
     def total(self) -> np.ndarray:

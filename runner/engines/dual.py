@@ -16,8 +16,7 @@ from runner.models import Model, encoded_width
 
 
 def decline(model: Model, workspace: Workspace) -> str | None:
-    objection = least_squares.unusual(model, workspace)
-    if objection is not None:
+    if (objection := least_squares.unusual(model, workspace)) is not None:
         return objection
     width = encoded_width(least_squares.features_of(model, workspace))
     return None if width >= workspace.data.n_rows else ""
@@ -69,4 +68,4 @@ def _solve(products: np.ndarray, target: np.ndarray, alpha: float, tol: float) -
     return weights if inverse_condition > max((MARGIN * tol) ** 2, 1 / MAX_CONDITION) else None
 
 
-ENGINE = Engine("dual", "from the products of rows", fit, decline, lambda model: model.preparation)
+ENGINE = Engine("dual", "from the products of rows", fit, decline, least_squares.family)

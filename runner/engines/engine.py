@@ -167,7 +167,7 @@ class Engine:
     # Models with equal keys share work, and are fitted in one call.
     family: Callable[[Model], Hashable] = id
     batched: bool = False  # takes many splits at once
-    stacked: bool = False  # takes a whole stack, though it fits split by split
+    takes_stacks: bool = False  # in one call, though it fits split by split
     threaded: bool = False  # can keep the batch's threads busy
 
 

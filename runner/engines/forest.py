@@ -63,7 +63,7 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
 
 @contextmanager
 def _mapper(threads: int) -> Iterator[Callable[..., Iterator[Grove]]]:
-    executor = ThreadPoolExecutor(threads)
+    executor = ThreadPoolExecutor(threads)  # which starts none until it is used
     try:
         yield executor.map if threads > 1 else map
     finally:
@@ -98,6 +98,8 @@ def _grow(
             stages[stop], start = sums if stop == end else sums.copy(), stop
         return stages
 
+    # With no trees, this only compiles, and does it here, where Ctrl-C can stop that.
+    trees.add_trees(table, rules, 0, True, np.zeros(1, np.uint64), np.zeros((1, 1)))
     return spread(grove, range(0, max(counts), size))
 
 
@@ -134,6 +136,6 @@ ENGINE = Engine(
     fit,
     decline,
     family=lambda model: other_params(model, model.estimator, "n_estimators"),
-    stacked=True,
+    takes_stacks=True,
     threaded=True,
 )

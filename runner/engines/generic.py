@@ -1,6 +1,6 @@
 """Any scikit-learn-compatible estimator, fitted split by split without the repeated checks."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -12,7 +12,7 @@ from runner.engines import inner
 from runner.engines.engine import Batch, Engine, Fitted, Workspace, other_params
 from runner.engines.inputs import inputs
 from runner.engines.outputs import predict
-from runner.engines.traits import traits
+from runner.engines.traits import Traits, traits
 from runner.models import Model, from_sklearn
 from runner.splits import Split
 
@@ -35,20 +35,30 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
     estimator, known = _fresh(first, workspace, split), traits(first, workspace)
     counter = _grown_by(first) if len(models) > 1 else None
     counts = [getattr(model.estimator, counter) if counter else 0 for model in models]
-    train, test = (rows.copy() if known.overwrites else rows for rows in inputs(first, batch))
-    asked = [train, test]
-    if known.shortcut or (known.row_by_row and train.size < JOINED_CELLS):
-        asked = [np.concatenate(asked)]
+    train, test = inputs(first, batch)
     results = {}
     with sklearn.config_context(**known.skipped_checks):
         for count in sorted(set(counts)):
             if counter:
                 estimator.set_params(warm_start=True, **{counter: count})
-            exposed = train.copy() if known.overwrites else train
-            estimator.fit(exposed, workspace.data.labels[split.train])
-            quick = known.shortcut(estimator, asked[0], len(train)) if known.shortcut else {}
-            results[count] = Fitted(predict(estimator, asked, split, workspace, quick))
+            estimator.fit(known.exposed(train), workspace.data.labels[split.train])
+            ask = _asker(estimator, train, test, known)
+            results[count] = Fitted(predict(estimator, ask, split, workspace))
     return (results[count] for count in counts)
+
+
+def _asker(estimator: Any, train: Any, test: Any, known: Traits) -> Callable[[str], np.ndarray]:
+    parts = [train, test]
+    if known.shortcut or (known.row_by_row and train.size < JOINED_CELLS):
+        parts = [np.concatenate(parts)]
+    ready = known.shortcut(estimator, parts[0], len(train)) if known.shortcut else {}
+
+    def ask(method: str) -> np.ndarray:
+        if method in ready:
+            return ready[method]
+        return np.concatenate([getattr(estimator, method)(known.exposed(rows)) for rows in parts])
+
+    return ask
 
 
 def family(model: Model) -> Hashable:

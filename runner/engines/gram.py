@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from runner.engines.design import Design
+from runner.models.preprocess import range_scale, standard_scale
 from runner.splits import Split
 
 # A variance this far below the sums that it was taken from has lost too many digits.
@@ -109,10 +110,11 @@ def _moments(
 
     scales = np.ones((len(splits), p))
     standardised = np.flatnonzero(how == "standardise")
-    scales[:, standardised] = np.sqrt(np.abs(squares[:, standardised]) / n)
+    uncentred = means[:, standardised] + design.centres[standardised]
+    scales[:, standardised] = standard_scale(squares[:, standardised] / n, uncentred, n)
     for column in np.flatnonzero((how == "min-max") | (how == "mean-normalise")).tolist():
         for member in np.flatnonzero(varies[:, column]):
             values = design.observed(column, splits[member].train)
-            scales[member, column] = values.max() - values.min()
+            scales[member, column] = range_scale(np.ptp(values))
     scales[~varies[:, :p]] = 1.0
     return Moments(design, splits, scatter, means, fills, scales, varies[:, :p], sound)

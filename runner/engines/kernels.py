@@ -30,17 +30,18 @@ def outputs(svm: Any, rows: np.ndarray, n_train: int) -> dict[str, np.ndarray]:
     doubt = ROUNDING * (1 + np.vecdot(vectors, vectors).max()) * np.abs(svm.dual_coef_).sum(1).max()
     if not doubt < TOLERANCE * np.ptp(sums):
         return {}
-    if not hasattr(svm, "classes_"):
-        return {"predict": sums[:, 0]}
-    decision, winner = _vote(sums, len(svm.classes_))
-    predicted = svm.classes_[winner]
     # Rounding must neither make nor break a tie, so libsvm decides those.
-    unsure = (np.abs(sums) <= doubt).any(axis=1) | _nearly_tied(decision, doubt * sums.shape[1])
+    if hasattr(svm, "classes_"):
+        decision, winner = _vote(sums, len(svm.classes_))
+        found = {"predict": svm.classes_[winner], "decision_function": decision}
+        unsure = (np.abs(sums) <= doubt).any(axis=1) | _nearly_tied(decision, doubt * sums.shape[1])
+    else:
+        found, unsure = {"predict": sums[:, 0]}, _nearly_tied(sums, doubt)
     if unsure.any():
         distinct, copies = np.unique(rows[unsure], axis=0, return_inverse=True)
-        decision[unsure] = svm.decision_function(distinct)[copies]
-        predicted[unsure] = svm.predict(distinct)[copies]
-    return {"predict": predicted, "decision_function": decision}
+        for method, values in found.items():
+            values[unsure] = getattr(svm, method)(distinct)[copies]
+    return found
 
 
 def _gamma(svm: Any, train: np.ndarray) -> float:

@@ -1,6 +1,8 @@
 """Least squares and ridge for many splits at once, from Gram matrices."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -15,18 +17,18 @@ from runner.engines.gram import training_moments
 from runner.engines.solve import solve
 from runner.metrics import LinearPredictions, Predictions
 from runner.models import MAX_LEVELS, Model, encoded_width, level_columns, scalings
-from runner.splits import Split
 
 MAX_COLUMNS = 2000
 GRAM_CELLS = 2**16  # Gram matrices are made and solved in stacks of about this size
 
 
-def decline(model: Model, workspace: Workspace) -> str | None:
-    objection = unusual(model, workspace)
-    if objection is not None:
+def decline(model: Model, workspace: Workspace, pooling: bool = False) -> str | None:
+    if (objection := unusual(model, workspace)) is not None:
         return objection
-    width = encoded_width(features_of(model, workspace))
-    return "the table is too wide" if width >= min(workspace.data.n_rows, MAX_COLUMNS) else None
+    features = features_of(model, workspace)
+    if encoded_width(features) >= min(workspace.data.n_rows, MAX_COLUMNS):
+        return "the table is too wide"
+    return None if pooling or all(len(each.levels) < MAX_LEVELS for each in features) else ""
 
 
 def unusual(model: Model, workspace: Workspace) -> str | None:
@@ -55,26 +57,27 @@ def penalty_and_cut_off(model: Model) -> tuple[float, float]:
 
 def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
     workspace, first = batch.workspace, models[0]
-    n_levels, how = workspace.once(("columns", first), lambda: _columns(first, workspace))
     table: Any = workspace.dense_matrix(first)
-    if max(n_levels) < MAX_LEVELS:
-        y = workspace.data.y
-        design = workspace.once(("design", first.preprocess), lambda: Design.of(table, n_levels, y))
-        yield from map(Fitted, _fit(models, batch, design, how))
-        return
-    # Each split pools its own rare levels, and so has its own design.
-    values = np.empty((len(models), len(batch.splits), workspace.data.n_rows))
-    for member, single in enumerate(batch.singles):
-        design = _pooled(workspace, n_levels, single.split)
-        values[:, member] = [each.values[0] for each in _fit(models, single, design, how)]
-    for of_model in values:
-        yield Fitted(Predictions(workspace.truth, of_model))
+    n_levels, y = _columns(first, workspace)[0], workspace.data.y
+    design = workspace.once(("design", first.preprocess), lambda: Design.of(table, n_levels, y))
+    return map(Fitted, _fit(models, batch, design))
 
 
-def _fit(
-    models: Sequence[Model], batch: Batch, design: Design, how: np.ndarray
-) -> Iterator[Predictions]:
+def fit_pooled(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
+    """Each split pools its own rare levels, and so has its own design."""
+    data = batch.workspace.data
+    table, n_levels = data.matrix.copy(), list(_columns(models[0], batch.workspace)[0])
+    for column in np.flatnonzero(n_levels):
+        codes = table[:, column].astype(int)
+        place, _ = level_columns(codes[batch.split.train], n_levels[column])
+        table[:, column], n_levels[column] = place[codes], place.max() + 1
+    for predictions in _fit(models, batch, Design.of(table, n_levels, data.y)):
+        yield Fitted(Predictions(predictions.truth, predictions.values))  # without the design
+
+
+def _fit(models: Sequence[Model], batch: Batch, design: Design) -> Iterator[Predictions]:
     truth, width = batch.workspace.truth, design.matrix.shape[1]
+    how = _columns(models[0], batch.workspace)[1]
     weights = np.empty((len(models), len(batch.splits), width))
     step = max(GRAM_CELLS // width**2, 1)
     for members, moments in training_moments(design, batch.splits, how, step):
@@ -94,25 +97,21 @@ def _fit(
 
 def _columns(model: Model, workspace: Workspace) -> tuple[list[int], np.ndarray]:
     """Each column's number of levels, and how the numbers are scaled."""
-    features = features_of(model, workspace)
-    n_levels = [len(feature.levels) for feature in features]
-    return n_levels, scalings(features, model.preprocess and model.scale)
+
+    def work_out() -> tuple[list[int], np.ndarray]:
+        features = features_of(model, workspace)
+        n_levels = [len(feature.levels) for feature in features]
+        return n_levels, scalings(features, model.preprocess and model.scale)
+
+    return workspace.once(("columns", model.preparation), work_out)
 
 
-def _pooled(workspace: Workspace, n_levels: list[int], split: Split) -> Design:
-    table, n_columns = workspace.data.matrix.copy(), list(n_levels)
-    for column in np.flatnonzero(n_levels):
-        codes = table[:, column].astype(int)
-        place, _ = level_columns(codes[split.train], n_levels[column])
-        table[:, column], n_columns[column] = place[codes], place.max() + 1
-    return Design.of(table, n_columns, workspace.data.y)
-
-
-ENGINE = Engine(
+family = attrgetter("preparation")
+ENGINE = Engine("least_squares", "batched, from Gram matrices", fit, decline, family, batched=True)
+POOLED = Engine(
     "least_squares",
-    "batched, from Gram matrices",
-    fit,
-    decline,
-    lambda model: model.preparation,
-    batched=True,
+    "from a Gram matrix for each split",
+    fit_pooled,
+    partial(decline, pooling=True),
+    family,
 )

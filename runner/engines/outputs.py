@@ -1,6 +1,6 @@
 """What a fitted estimator says about a split's rows, lined up with the table's rows and classes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -28,23 +28,10 @@ PREDICT_FROM_DECISIONS = {
 
 
 def predict(
-    estimator: Any,
-    parts: Sequence[Any],
-    split: Split,
-    workspace: Workspace,
-    known: Mapping[str, np.ndarray],
+    estimator: Any, ask: Callable[[str], np.ndarray], split: Split, workspace: Workspace
 ) -> Predictions:
-    """`parts` together hold the training rows and then the test rows.
-
-    `known` holds what some of the estimator's methods would give for them.
-    """
+    """`ask` gives a method's output, by its name, for the training rows and then the test rows."""
     truth, needs = workspace.truth, workspace.needs(split)
-
-    def ask(method: str) -> np.ndarray:
-        if method in known:
-            return known[method]
-        return np.concatenate([getattr(estimator, method)(rows) for rows in parts])
-
     if not len(truth.classes):
         return of_numbers(ask("predict"), split, truth)
 

@@ -1,6 +1,7 @@
 """Which shortcuts the generic engine may take with a model, worked out once."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +27,10 @@ class Traits:
     shortcut: Callable[..., dict[str, np.ndarray]] | None  # a quicker way to its outputs
     splits_inside: bool
     skipped_checks: dict[str, bool]  # for `sklearn.config_context`
+
+    def exposed(self, rows: Any) -> Any:
+        """The rows to hand to one call of the estimator."""
+        return deepcopy(rows) if self.overwrites else rows
 
 
 def traits(model: Model, workspace: Workspace) -> Traits:

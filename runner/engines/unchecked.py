@@ -96,5 +96,9 @@ def _lasso_answer(lasso: Any, parts: Sequence[np.ndarray]) -> Answer:
 
 
 ENGINE = Engine(
-    "unchecked", "scikit-learn's own fit, on rows that are checked once", fit, decline, stacked=True
+    "unchecked",
+    "scikit-learn's own fit, on rows that are checked once",
+    fit,
+    decline,
+    takes_stacks=True,
 )

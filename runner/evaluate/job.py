@@ -6,6 +6,7 @@ from typing import Any
 from uuid import uuid4
 
 import numpy as np
+import sklearn
 from scipy import sparse
 
 from runner.data import DEFAULT_MAX_BYTES, Dataset
@@ -38,6 +39,8 @@ class Job:
     models: tuple[Model, ...]
     engines: tuple[Engine, ...]
     reasons: tuple[str, ...]
+    # scikit-learn's global settings, which workers do not inherit.
+    settings: dict[str, Any] = field(default_factory=sklearn.get_config)
     token: str = field(default_factory=lambda: uuid4().hex)
 
     def describe_engines(self) -> dict[str, dict[str, str]]:

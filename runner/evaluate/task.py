@@ -10,6 +10,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
+import sklearn
 from threadpoolctl import ThreadpoolController
 
 from runner.engines import Batch, Fitted, Stack
@@ -57,7 +58,7 @@ def run_task(job: Job, task: Task, threads: int = 1) -> tuple[list[Scored], floa
     # Otherwise it returns them to the system each time, and page faults double the cost.
     np.empty(REUSED_BYTES, np.uint8)
     # One BLAS thread: workers do not compete, and sums round alike in every process.
-    with _thread_pools(len(sys.modules)).limit(limits=1):
+    with _thread_pools(len(sys.modules)).limit(limits=1), sklearn.config_context(**job.settings):
         for start in range(0, len(task.splits), task.step):
             batch = kind(job.workspace, task.splits[start : start + task.step], threads)
             for family in task.families:
@@ -127,7 +128,7 @@ def _fits(
             yield _Outcome(fitted, list(dict.fromkeys(one_line(each.message) for each in caught)))
 
     at_once = engine.batched or len(batch.splits) == 1
-    if at_once or engine.stacked:
+    if at_once or engine.takes_stacks:
         together = outcomes(batch) if at_once else list(outcomes(batch))
         # Only fitting them again, one by one, tells which of a stack's splits warned.
         if at_once or not caught:

@@ -74,34 +74,43 @@ def _numbers(fit: np.ndarray, apply: np.ndarray, how: np.ndarray) -> tuple[np.nd
 
 def _scaled(fit: np.ndarray, apply: np.ndarray, how: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """In place, by the very operations of scikit-learn's scalers, so that ties stay ties."""
-    centre = fit.mean(axis=0)
-    spread = _standard_deviation(fit, centre)
     min_max, normalised = how == "min-max", how == "mean-normalise"
-    untouched = min_max | (how == "none")
+    centred = normalised | (how == "standardise")
     if (min_max | normalised).any():
         low = fit.min(axis=0)
-        width = fit.max(axis=0) - low
-        width[width < 10 * EPSILON] = 1.0
-        spread[normalised] = width[normalised]
+        width = range_scale(fit.max(axis=0) - low)
         factor = np.where(min_max, 1 / width, 1.0)
         for part in (fit, apply):
             part *= factor
             part -= low * factor * min_max
-    centre[untouched], spread[untouched] = 0.0, 1.0
-    for part in (fit, apply):
-        part -= centre
-        part /= spread
+    if centred.any():
+        centre = fit.mean(axis=0)
+        spread = standard_scale(_variance(fit, centre), centre, len(fit))
+        if normalised.any():
+            spread[normalised] = width[normalised]
+        centre[~centred], spread[~centred] = 0.0, 1.0
+        for part in (fit, apply):
+            part -= centre
+            part /= spread
     return fit, apply
 
 
-def _standard_deviation(columns: np.ndarray, mean: np.ndarray) -> np.ndarray:
-    """Two-pass with a rounding correction, and 1 for a constant column, as in StandardScaler."""
-    n = len(columns)
-    deviations = columns - mean
-    drift = deviations.sum(axis=0)
-    variance = (np.square(deviations, out=deviations).sum(axis=0) - drift**2 / n) / n
+def range_scale(width: Any) -> np.ndarray:
+    """What MinMaxScaler divides by: 1 for a column that it takes to be constant."""
+    return np.where(width < 10 * EPSILON, 1.0, width)
+
+
+def standard_scale(variance: np.ndarray, mean: np.ndarray, n: Any) -> np.ndarray:
+    """What StandardScaler divides by: 1 for a column that is constant but for rounding."""
     constant = variance <= n * EPSILON * variance + (n * mean * EPSILON) ** 2
     return np.sqrt(np.where(constant, 1.0, variance))
+
+
+def _variance(columns: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    """Two-pass with a rounding correction, as in StandardScaler."""
+    deviations, n = columns - mean, len(columns)
+    drift = deviations.sum(axis=0)
+    return (np.square(deviations, out=deviations).sum(axis=0) - drift**2 / n) / n
 
 
 def _one_hot(fit: np.ndarray, apply: np.ndarray, n_levels: int) -> tuple[np.ndarray, np.ndarray]:

@@ -228,3 +228,14 @@ def test_awkward_wide_tables(estimator, fault):
         for engine in ("auto", "sklearn")
     )
     pd.testing.assert_frame_equal(fast, plain, rtol=1e-9, atol=1e-9)
+
+
+@pytest.mark.parametrize("estimator", [Ridge(), LinearRegression()], ids=repr)
+@pytest.mark.parametrize("scaler", [StandardScaler(), MinMaxScaler()], ids=repr)
+def test_a_column_that_is_constant_but_for_rounding_is_not_scaled_up(scaler, estimator):
+    X, y = linear_table()
+    total = (np.abs(X) / np.abs(X).sum(axis=1, keepdims=True)).sum(axis=1)
+    assert 0 < np.ptp(total) < 1e-15
+    X, pipeline = np.column_stack([X, total]), make_pipeline(scaler, estimator)
+    results = runner.split_sweep(pipeline, X, y, sizes=[0.7], repeats=4)
+    assert_same_scores(results, pipeline, X, y, sweep_splits(y, [70], 4))

@@ -57,6 +57,7 @@ def test_scaling_is_scikit_learns_to_the_bit(how, scaler, order):
         (MinMaxScaler(), KNeighborsRegressor()),
         (MinMaxScaler(), DecisionTreeRegressor(random_state=0)),
         (StandardScaler(), PCA(2, copy=False), LogisticRegression()),
+        (StandardScaler(), MinMaxScaler(copy=False), LogisticRegression()),
         (StandardScaler(with_mean=False), Lasso(0.05, fit_intercept=False)),
     ],
     ids=repr,
@@ -146,11 +147,10 @@ def test_classes_of_equal_rows_stay_tied(estimator, n_classes):
 def test_an_svm_answers_as_libsvm_does(estimator, n_classes, table):
     fitted = clone(estimator).fit(table[:100], target(estimator, Y, n_classes or 2)[:100])
     found = kernels.outputs(fitted, table, 100)
-    if not n_classes:
-        np.testing.assert_allclose(found["predict"], fitted.predict(table), atol=1e-11)
-        return
-    ours, theirs = found["decision_function"], fitted.decision_function(table)
-    np.testing.assert_array_equal(found["predict"], fitted.predict(table))
+    method = "decision_function" if n_classes else "predict"
+    ours, theirs = found[method], getattr(fitted, method)(table)
+    if n_classes:
+        np.testing.assert_array_equal(found["predict"], fitted.predict(table))
     np.testing.assert_allclose(ours, theirs, atol=1e-11)
     np.testing.assert_array_equal(np.sign(ours - ours[:, None]), np.sign(theirs - theirs[:, None]))
 
