@@ -1,7 +1,7 @@
 """Nested cross-validation: pick the parameters inside the training rows, then fit with them."""
 
 import warnings
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
@@ -23,7 +23,9 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
     together = Batch(workspace, splits, batch.threads)
     scores = np.full((len(model.candidates), len(splits)), np.nan)
     failed = np.zeros(len(scores), bool)
-    for engine, candidates in families(model, workspace):
+    waiting = deque(families(model, workspace))
+    while waiting:
+        engine, candidates = waiting.popleft()
         members = list(candidates)
         try:
             by_batch = [
@@ -34,6 +36,9 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
                 for inner in ([together] if engine.batched else together.singles)
             ]
         except Exception as error:
+            if len(members) > 1:
+                waiting += [(engine, {member: candidates[member]}) for member in members]
+                continue
             # As in GridSearchCV, a setting that cannot be fitted loses, and the others go on.
             failed[members] = True
             if failed.all():

@@ -187,6 +187,13 @@ def test_a_setting_that_cannot_be_fitted_loses():
     assert "a setting of the grid failed" in findings(results, "fit_warning")[0]["message"]
 
 
+def test_it_does_not_take_the_settings_that_share_its_fit_with_it():
+    # 40 neighbours suit the table, but not the inner folds' 30 training rows.
+    results = runner.holdout(KNeighborsRegressor(), X[:50], Y[:50], tune={"n_neighbors": [40, 5]})
+    assert results.manifest["engines"]["KNeighborsRegressor"]["why"].endswith("on neighbours")
+    assert results.tuning["value"].tolist() == ["5"]
+
+
 SPY_OF_COPIES = make_pipeline(StandardScaler(with_mean=False, with_std=False), Spy())
 SEARCH = sk.GridSearchCV(Spy(), {"alpha": [1, 2]}, cv=3)
 
