@@ -127,6 +127,7 @@ def small(options):
     ):
         yield sweep(work, make_pipeline(StandardScaler(), estimator), table, 20, 3)[0]
     one_tree = tree.DecisionTreeRegressor(random_state=0)
+    yield sweep("Tree, Boston", one_tree, boston, 100, 3)[0]
     for work, estimator, table in (
         ("Tree, Boston", one_tree, boston),
         ("Tree, Boston as a DataFrame", one_tree, tables.as_frame(boston)),
