@@ -7,7 +7,7 @@ run: .venv/ready
 	$(BIN)/python -m runner +experiment=split_sweep
 
 test: .venv/ready-dev
-	$(BIN)/python -m pytest -q -n auto
+	$(BIN)/python -m pytest -q -n auto --dist worksteal
 
 lint: .venv/ready-dev
 	$(BIN)/ruff check .
