@@ -27,14 +27,12 @@ def unwrapped(model: Model, workspace: Workspace) -> Model:
     (_, first), *rest = pipeline.steps
     if not rest:
         return replace(model, estimator=first)
-    matrix, known = workspace.plain_matrix, traits(model, workspace)
     if (
         type(first) not in SCALERS
         or first.get_params() != type(first)().get_params()
         or model.preprocess
-        or not known.stock
-        or matrix is None
-        or (matrix.dtype.kind == "f" and matrix.dtype != np.float64)
+        or not traits(model, workspace).stock
+        or workspace.beyond_float64(model)
     ):
         return model
     behind = rest[0][1] if len(rest) == 1 else Pipeline(rest, memory=pipeline.memory)

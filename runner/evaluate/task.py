@@ -5,7 +5,7 @@ import time
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -98,7 +98,8 @@ def _fit_and_score(job: Job, family: Family, batch: Batch, first: int) -> list[S
         assert caught is not None
         for model, start, stop, (fitted, said) in _fits(job, family, batch, caught):
             part, predictions = batch.part(start, stop), fitted.predictions
-            sizes, values = _sizes(part.splits), _scores(job.layout, part, fitted)
+            sizes = part.once("sizes", partial(_sizes, part.splits))
+            values = _scores(job.layout, part, fitted)
             kept = _kept(job.layout, part.splits, predictions, first + start)
             results.append(
                 Scored(model, first + start, sizes, values, None, said, fitted.chosen, kept)
