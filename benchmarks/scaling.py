@@ -44,7 +44,7 @@ def checkpoints(options):
     """The share of a study's time that is spent in saving its work."""
     from runner.config.models import build_model, named_model
     from runner.data import from_arrays
-    from runner.evaluate import Ledger, Pool, evaluate
+    from runner.evaluate import Pool, ScoreTable, evaluate
     from runner.experiment import Request, set_up
     from runner.store import Checkpoint
     from runner.studies import StudyConfig
@@ -60,7 +60,7 @@ def checkpoints(options):
                 saving.append(timed(lambda: checkpoint.append(results))[0])
 
             began = time.perf_counter()
-            evaluate(study.job, study.plan, Ledger(study.job.layout), Pool(1), save)
+            evaluate(study.job, study.plan, ScoreTable(study.job.layout), Pool(1), save)
             seconds = time.perf_counter() - began
         yield {
             "Sweep on Boston": f"{name}, {10 * repeats:,} fits",

@@ -7,12 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from runner import store
-from runner.analysis import Cells, Record, answer, check_data, follow_ups, make_tables
 from runner.data import Dataset
 from runner.errors import InputError, suggest
-from runner.evaluate import Job, Ledger, Limits, Pool, evaluate, make_job
+from runner.evaluate import Job, Limits, Pool, ScoreTable, evaluate, make_job
+from runner.findings.audit import follow_ups
+from runner.findings.data_checks import check_data
+from runner.findings.scores import answer
 from runner.models import BASELINE, Model, Saved, baseline, nested_estimators
+from runner.report.run import Run
 from runner.splits import Plan
+from runner.stats.estimates import Estimates
+from runner.stats.tables import make_tables
 from runner.studies import STUDIES, StudyConfig
 
 LARGEST_SEED = 2**32 - 1
@@ -69,11 +74,11 @@ def set_up(request: Request) -> Experiment:
 
 def conduct(
     experiment: Experiment, pool: Pool, folder: Path | None = None, progress: bool = False
-) -> Record:
+) -> Run:
     """With a folder, work is saved there as it arrives, and what is saved already is not redone."""
     request, began = experiment.request, time.perf_counter()
 
-    def run(study: Experiment, name: str, title: str) -> tuple[Cells, Record]:
+    def run(study: Experiment, name: str, title: str) -> tuple[Estimates, Run]:
         checkpoint = store.Checkpoint(folder, name) if folder else None
         return _run_study(study, pool, checkpoint, title if progress else None)
 
@@ -99,17 +104,17 @@ def conduct(
 
 def _run_study(
     experiment: Experiment, pool: Pool, checkpoint: store.Checkpoint | None, title: str | None
-) -> tuple[Cells, Record]:
-    began, ledger = time.perf_counter(), Ledger(experiment.job.layout)
+) -> tuple[Estimates, Run]:
+    began, ledger = time.perf_counter(), ScoreTable(experiment.job.layout)
     for scored in checkpoint.read() if checkpoint else ():
         ledger.add(scored)
     save = checkpoint.append if checkpoint else lambda results: None
     evaluate(experiment.job, experiment.plan, ledger, pool, save, title)
     seconds = time.perf_counter() - began
-    cells = Cells(ledger, experiment.request.data, experiment.request.seed)
+    cells = Estimates(ledger, experiment.request.data, experiment.request.seed)
     manifest = experiment.manifest | {
         "status": "complete" if ledger.done.all() else "partial",
         "intervals": cells.describe_intervals(),
         "timings": {"fit_seconds": seconds},
     }
-    return cells, Record(manifest, make_tables(cells), answer(cells))
+    return cells, Run(manifest, make_tables(cells), answer(cells))

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from runner import store
-from runner.analysis import Finding, Record
 from runner.errors import InputError, suggest
+from runner.findings.finding import Finding
 from runner.report import terminal
+from runner.report.run import Run
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,7 +33,7 @@ class Results:
     curves: pd.DataFrame = _table("curves", "Points of the ROC and precision-recall curves.")
     tuning: pd.DataFrame = _table("tuning", "The parameters that tuning chose in each split.")
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Run) -> None:
         self._record = record
 
     @property

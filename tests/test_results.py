@@ -13,7 +13,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 import runner
-from runner.report.style import palette
+from runner.report.plots.style import palette
 from tests.reference import linear_table, own
 
 X, Y = linear_table()

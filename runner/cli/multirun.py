@@ -13,7 +13,6 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
 from runner import store
-from runner.analysis import Record
 from runner.cli import single
 from runner.cli.status import complain
 from runner.config.compose import Composer
@@ -22,6 +21,7 @@ from runner.config.schema import Config
 from runner.errors import InputError, one_line, printable
 from runner.processes import become_worker
 from runner.report import terminal
+from runner.report.run import Run
 
 # Launchers whose jobs are to end with the command. A cluster's go on.
 ON_THIS_MACHINE = ("joblib", "submitit_local")
@@ -90,7 +90,7 @@ def _check_one_can_run(configs: list[Config], command: str) -> None:
     raise errors[0]
 
 
-def _check_resumable(folder: Path, record: Record, overrides: list[str]) -> None:
+def _check_resumable(folder: Path, record: Run, overrides: list[str]) -> None:
     """Finished jobs too: the summary must not mix their scores with those of other data."""
     single.overridden({}, overrides)
     for name, part in record.parts.items():
@@ -116,7 +116,7 @@ def _record_error(folder: Path, message: str) -> None:
 
 
 def _launch(
-    folder: Path, composing: Composer, record: Record, jobs: list[int], overrides: list[str]
+    folder: Path, composing: Composer, record: Run, jobs: list[int], overrides: list[str]
 ) -> None:
     """Hydra starts the processes; each finds its job by number, in the folder."""
     name, folder = record.config["launcher"], folder.absolute()

@@ -12,11 +12,11 @@ from scipy import sparse
 from runner.data import DEFAULT_MAX_BYTES, Dataset
 from runner.engines import Engine, Workspace, choose_engine, unwrapped
 from runner.errors import InputError, suggest
-from runner.evaluate.layout import Layout
 from runner.metrics import choose_metrics
 from runner.models import BASELINE, Model, Saved, encoded_width
 from runner.splits import INNER_FOLDS
 from runner.studies import Study
+from runner.study import StudyInfo
 
 ENGINE_CHOICES = ("auto", "sklearn")
 
@@ -35,7 +35,7 @@ class Job:
     """All that a worker needs besides its splits."""
 
     workspace: Workspace
-    layout: Layout
+    layout: StudyInfo
     models: tuple[Model, ...]
     engines: tuple[Engine, ...]
     reasons: tuple[str, ...]
@@ -64,7 +64,7 @@ def make_job(
     _check_limits(study, data, limits)
     available = set().union(*(_gives(model, data) for model in study.models))
     deviation = data.y - data.y.mean()
-    layout = Layout(
+    layout = StudyInfo(
         task=data.task,
         n_rows=data.n_rows,
         axis=study.axis,

@@ -9,11 +9,11 @@ from itertools import islice
 import numpy as np
 
 from runner.evaluate.job import Job
-from runner.evaluate.layout import Layout
-from runner.evaluate.ledger import Ledger
+from runner.evaluate.scores import ScoreTable
 from runner.evaluate.task import Family, Task
 from runner.models import encoded_width
 from runner.splits import Plan
+from runner.study import StudyInfo
 
 BATCH_CELLS = 2**19  # splits × rows of a batch that suits the processor's cache
 MAX_CELLS = 2**21  # and of the largest batch or task
@@ -53,23 +53,23 @@ class Lane:
         fitting = TASK_SECONDS / max(sum(self.paces.values()) * self.step, 1e-6)
         self.task_steps = max(min(int(fitting), GROWTH * self.task_steps), 1)
 
-    def fits_left(self, ledger: Ledger) -> dict[int, int]:
+    def fits_left(self, ledger: ScoreTable) -> dict[int, int]:
         return {
             model: int(np.count_nonzero(~(ledger.done[model] | ledger.failed[model])))
             for model in self.models
             if not ledger.hopeless(model)
         }
 
-    def seconds_left(self, ledger: Ledger) -> float:
+    def seconds_left(self, ledger: ScoreTable) -> float:
         """On one core. A model that has not been timed is taken to be as slow as the others."""
         paces = self.paces
         usual = statistics.fmean(paces.values())
         return sum(n * paces.get(model, usual) for model, n in self.fits_left(ledger).items())
 
-    def tasks(self, plan: Plan, ledger: Ledger) -> Iterator[Task]:
+    def tasks(self, plan: Plan, ledger: ScoreTable) -> Iterator[Task]:
         """The work that the ledger lacks, in tasks sized by the pace so far."""
         splits, first = iter(plan), 0
-        most_steps = max(MAX_CELLS // (self.step * ledger.layout.n_rows), 1)
+        most_steps = max(MAX_CELLS // (self.step * ledger.study.n_rows), 1)
         while not all(map(ledger.hopeless, self.models)) and first < plan.n_splits:
             wanted = self._wanted(ledger, first)
             steps = 1
@@ -85,7 +85,7 @@ class Lane:
                     yield Task(families, first, chunk, self.stack or self.step, self.stack > 0)
             first += len(chunk)
 
-    def _wanted(self, ledger: Ledger, first: int) -> tuple[Family, ...]:
+    def _wanted(self, ledger: ScoreTable, first: int) -> tuple[Family, ...]:
         done = ledger.done[:, first : first + self.step]
         lacking = (
             tuple(model for model in family if not done[model].all() and not ledger.hopeless(model))
@@ -124,7 +124,7 @@ def _stack_size(job: Job, families: list[Family]) -> int:
     return max(BATCH_CELLS // (data.n_rows * max(width, 1)), 1)
 
 
-def _batch_size(layout: Layout) -> int:
+def _batch_size(layout: StudyInfo) -> int:
     """Whole repeats where they fit, since the splits of a repeat share their sums."""
     rows, repeat = layout.n_rows, len(layout.points)
     if repeat * rows > MAX_CELLS:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from runner.evaluate.job import Job
 from runner.evaluate.lanes import RECENT_TASKS, Lane, make_lanes
-from runner.evaluate.ledger import Ledger
 from runner.evaluate.pools import Pool
 from runner.evaluate.progress import Progress
+from runner.evaluate.scores import ScoreTable
 from runner.evaluate.task import Scored, Task, failure, run_task
 from runner.models import BASELINE, from_sklearn, nested_estimators
 from runner.splits import Plan
@@ -26,7 +26,7 @@ Save = Callable[[list[Scored]], None]
 
 
 def evaluate(
-    job: Job, plan: Plan, ledger: Ledger, pool: Pool, save: Save, title: str | None = None
+    job: Job, plan: Plan, ledger: ScoreTable, pool: Pool, save: Save, title: str | None = None
 ) -> None:
     """Fill the ledger, and hand each task's scores to `save` as they arrive."""
     counted = [model.label != BASELINE for model in job.models]
@@ -48,7 +48,7 @@ def _within_memory(pool: Pool, job: Job) -> Pool:
 class _Pass:
     job: Job
     lane: Lane
-    ledger: Ledger
+    ledger: ScoreTable
     pool: Pool
     save: Save
     progress: Progress

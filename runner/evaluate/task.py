@@ -16,9 +16,9 @@ from threadpoolctl import ThreadpoolController
 from runner.engines import Batch, Fitted, Stack
 from runner.errors import one_line
 from runner.evaluate.job import Job
-from runner.evaluate.layout import Layout
 from runner.metrics import TRAINING_SUPPORT, Predictions, Sample, entries, score
 from runner.splits import Split
+from runner.study import StudyInfo
 
 REUSED_BYTES = 31 * 2**20
 Family = tuple[int, ...]  # positions of models that one call of an engine fits
@@ -149,7 +149,7 @@ def _sizes(splits: Sequence[Split]) -> np.ndarray:
     return np.array([(split.n_train, split.n_test) for split in splits])
 
 
-def _scores(layout: Layout, batch: Batch, fitted: Fitted) -> np.ndarray:
+def _scores(layout: StudyInfo, batch: Batch, fitted: Fitted) -> np.ndarray:
     values = np.full((len(batch.splits), 2, len(layout.scored)), np.nan)
     if batch.splits[0].n_train:
         needed = layout.scored[: len(layout.metrics) + TRAINING_SUPPORT]
@@ -159,7 +159,7 @@ def _scores(layout: Layout, batch: Batch, fitted: Fitted) -> np.ndarray:
 
 
 def _kept(
-    layout: Layout, splits: Sequence[Split], predictions: Predictions, first: int
+    layout: StudyInfo, splits: Sequence[Split], predictions: Predictions, first: int
 ) -> dict[str, np.ndarray]:
     """The first repeat's predictions, where the report shows them or an estimate needs them."""
     points = range(len(layout.points))

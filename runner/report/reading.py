@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from runner.analysis.finding import by_reason, listed
+from runner.findings.finding import by_reason, listed
 from runner.models import BASELINE
 
 IN_WHAT_WAS_READ = {"dropped_column", "dropped_rows"}  # findings that these lines already give

@@ -5,9 +5,9 @@ import sys
 import textwrap
 from typing import Any
 
-from runner.analysis import Record
 from runner.errors import printable
 from runner.report.reading import IN_WHAT_WAS_READ, understood
+from runner.report.run import Run
 from runner.report.views import View, views
 
 MOST_NAMES = 12
@@ -18,13 +18,13 @@ def before(manifest: dict[str, Any]) -> str:
     return "\n".join(_wrapped(f"{label:<12}", text) for label, text in lines)
 
 
-def after(record: Record) -> str:
-    blocks = [_table(view) for view in views(record) if view.in_terminal]
+def after(run: Run) -> str:
+    blocks = [_table(view) for view in views(run) if view.in_terminal]
     # A multirun's table of jobs gives their scores.
-    shown = {"score"} if record.is_multirun else IN_WHAT_WAS_READ
+    shown = {"score"} if run.is_multirun else IN_WHAT_WAS_READ
     findings = [
         _wrapped("! " if each["level"] == "warning" else "- ", each["message"])
-        for each in sorted(record.findings, key=lambda each: each["level"] == "warning")
+        for each in sorted(run.findings, key=lambda each: each["level"] == "warning")
         if each["code"] not in shown
     ]
     return "\n\n".join(filter(None, [*blocks, "\n".join(findings)]))

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from runner.analysis import Record, number
+from runner.findings.finding import number
 from runner.models import BASELINE
+from runner.report.run import Run
 
 DIGITS = 4
 MOST_FOLDS, MOST_CLASSES, WORST_ROWS = 20, 30, 5
@@ -21,24 +22,24 @@ class View(NamedTuple):
     in_terminal: bool = True
 
 
-def views(record: Record) -> Iterator[View]:
-    if record.is_multirun:
-        yield _jobs(record)
+def views(run: Run) -> Iterator[View]:
+    if run.is_multirun:
+        yield _jobs(run)
         return
-    if record.tables["summary"].empty:
+    if run.tables["summary"].empty:
         return
-    layout = record.layout
-    yield from _folds(record)
-    yield _along_axis(record) if len(layout.values) > 1 else _at_one_value(record)
-    yield from _classes(record)
-    yield from _worst_rows(record)
-    yield from _tuning(record)
-    yield from _details(record)
+    study = run.study
+    yield from _folds(run)
+    yield _along_axis(run) if len(study.values) > 1 else _at_one_value(run)
+    yield from _classes(run)
+    yield from _worst_rows(run)
+    yield from _tuning(run)
+    yield from _details(run)
 
 
-def axis_name(record: Record) -> str:
-    layout = record.layout
-    return layout.param or str(layout.axis).replace("train_size", "training size")
+def axis_name(run: Run) -> str:
+    study = run.study
+    return study.param or str(study.axis).replace("train_size", "training size")
 
 
 def show(value: Any) -> str:
@@ -51,78 +52,76 @@ def _span(low: float | None, high: float | None) -> str:
     return f"{number(low)} to {number(high)}"
 
 
-def _by_cell(record: Record) -> dict[tuple[str, Any], dict[tuple[str, str], dict[str, Any]]]:
+def _by_cell(run: Run) -> dict[tuple[str, Any], dict[tuple[str, str], dict[str, Any]]]:
     cells: dict[tuple[str, Any], dict[tuple[str, str], dict[str, Any]]] = {}
-    for row in record.tables["summary"].to_dict("records"):
-        cell = cells.setdefault((row["model"], row.get(record.layout.axis)), {})
+    for row in run.tables["summary"].to_dict("records"):
+        cell = cells.setdefault((row["model"], row.get(run.study.axis)), {})
         cell[row["subset"], row["metric"]] = row
     return cells
 
 
-def _score_title(record: Record) -> str:
-    summary = record.tables["summary"]
+def _score_title(run: Run) -> str:
+    summary = run.tables["summary"]
     fewest, most = summary["n_splits"].min(), summary["n_splits"].max()
-    if record.layout.axis is None:
+    if run.study.axis is None:
         return "Scores"
     count = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
     return f"Scores, each from {count} split{'s' * int(most > 1)}"
 
 
-def _along_axis(record: Record) -> View:
-    lead, *others = record.layout.metrics
-    cells, rows = _by_cell(record), []
+def _along_axis(run: Run) -> View:
+    lead, *others = run.study.metrics
+    cells, rows = _by_cell(run), []
     baseline = [key for key in cells if key[0] == BASELINE]
     for (model, value), cell in cells.items():
         if model != BASELINE or (model, value) == baseline[-1]:
             test = cell["test", lead.name]
             where = f"{value:g}" if isinstance(value, float) else str(value)
-            if model == BASELINE and record.layout.param:
+            if model == BASELINE and run.study.param:
                 where = ""
             elif "train_fraction" in test:
                 where += f" ({test['train_fraction']:.2f} of rows)"
             scores = [show(cell["train", lead.name]["estimate"]), show(test["estimate"])]
             rest = [show(cell["test", metric.name]["estimate"]) for metric in others]
             rows.append([model, where, *scores, _span(test["ci_low"], test["ci_high"]), *rest])
-    header = ["model", axis_name(record), f"train {lead.label}", f"test {lead.label}"]
-    return View(
-        _score_title(record), [*header, "95% interval", *(m.label for m in others)], rows, 2
-    )
+    header = ["model", axis_name(run), f"train {lead.label}", f"test {lead.label}"]
+    return View(_score_title(run), [*header, "95% interval", *(m.label for m in others)], rows, 2)
 
 
-def _at_one_value(record: Record) -> View:
-    lead, *others = record.layout.metrics
+def _at_one_value(run: Run) -> View:
+    lead, *others = run.study.metrics
     rows = []
-    for (model, _), cell in _by_cell(record).items():
+    for (model, _), cell in _by_cell(run).items():
         for subset in ("train", "test"):
             if first := cell.get((subset, lead.name)):
                 interval = _span(first["ci_low"], first["ci_high"]) if subset == "test" else ""
                 rest = [show(cell[subset, metric.name]["estimate"]) for metric in others]
                 rows.append([model, subset, show(first["estimate"]), interval, *rest])
     header = ["model", "rows", lead.label, "95% interval", *(metric.label for metric in others)]
-    return View(_score_title(record), header, rows, 2)
+    return View(_score_title(run), header, rows, 2)
 
 
-def _folds(record: Record) -> Iterator[View]:
-    layout, scores = record.layout, record.tables["scores"]
-    point = layout.points[0]
-    if layout.axis == "folds" and len(layout.points) == 1 and point.folds <= MOST_FOLDS:
-        names = [metric.name for metric in layout.metrics]
+def _folds(run: Run) -> Iterator[View]:
+    study, scores = run.study, run.tables["scores"]
+    point = study.points[0]
+    if study.axis == "folds" and len(study.points) == 1 and point.folds <= MOST_FOLDS:
+        names = [metric.name for metric in study.metrics]
         tested = scores[(scores["subset"] == "test") & (scores["model"] != BASELINE)]
         rows = []
         for model, of_model in tested[tested["repeat"] == 0].groupby("model", sort=False):
             rows += _cells(of_model[["model", "fold", *names]])
             rows.append([str(model), "mean", *map(show, of_model[names].mean())])
         title = "Test scores by fold" + (", first repeat" if point.repeats > 1 else "")
-        header = ["model", "fold", *(metric.label for metric in layout.metrics)]
+        header = ["model", "fold", *(metric.label for metric in study.metrics)]
         if rows:
             yield View(title, header, rows, 2, in_terminal=point.repeats == 1)
 
 
-def _classes(record: Record) -> Iterator[View]:
-    if "confusion" not in record.tables:
+def _classes(run: Run) -> Iterator[View]:
+    if "confusion" not in run.tables:
         return
-    confusion, classes = (fitted_only(record.tables[name]) for name in ("confusion", "classes"))
-    data, outcomes = record.manifest["data"], ["TP", "TN", "FP", "FN"]
+    confusion, classes = (fitted_only(run.tables[name]) for name in ("confusion", "classes"))
+    data, outcomes = run.manifest["data"], ["TP", "TN", "FP", "FN"]
     if "outcome" in confusion:
         counts = confusion.set_index(["model", "outcome"])["count"]
         rows = [
@@ -135,10 +134,10 @@ def _classes(record: Record) -> Iterator[View]:
     yield View("Test scores by class", header, _cells(classes), 2, in_terminal=brief)
 
 
-def _worst_rows(record: Record) -> Iterator[View]:
-    if "residual" not in record.tables.get("predictions", ()):
+def _worst_rows(run: Run) -> Iterator[View]:
+    if "residual" not in run.tables.get("predictions", ()):
         return
-    predictions = fitted_only(record.tables["predictions"])
+    predictions = fitted_only(run.tables["predictions"])
     tested = predictions[predictions["subset"] == "test"].groupby("model", sort=False)
     columns = ["model", "row", "actual", "predicted", "residual", "abs_error", "squared_error"]
     rows = [
@@ -148,21 +147,21 @@ def _worst_rows(record: Record) -> Iterator[View]:
     yield View("Largest errors on test rows", header, rows, in_terminal=tested.ngroups == 1)
 
 
-def _tuning(record: Record) -> Iterator[View]:
-    if "tuning" in record.tables:
-        counts = record.tables["tuning"].groupby(["model", "param", "value"], sort=False).size()
+def _tuning(run: Run) -> Iterator[View]:
+    if "tuning" in run.tables:
+        counts = run.tables["tuning"].groupby(["model", "param", "value"], sort=False).size()
         ordered = counts.sort_values(ascending=False).sort_index(level=[0, 1], sort_remaining=False)
         header = ["model", "parameter", "value", "splits"]
         yield View("Chosen by tuning", header, _cells(ordered.reset_index()), 3)
 
 
-def _details(record: Record) -> Iterator[View]:
-    layout = record.layout
-    if "comparison" in record.tables:
-        comparison = record.tables["comparison"]
-        lead = comparison[comparison["metric"] == layout.lead.name].drop(columns="metric")
-        yield _whole(f"Comparisons of {layout.lead.label}, a − b", lead, 2)
-    yield _whole("Every score, with its spread", record.tables["summary"], 3 + bool(layout.axis))
+def _details(run: Run) -> Iterator[View]:
+    study = run.study
+    if "comparison" in run.tables:
+        comparison = run.tables["comparison"]
+        lead = comparison[comparison["metric"] == study.lead.name].drop(columns="metric")
+        yield _whole(f"Comparisons of {study.lead.label}, a − b", lead, 2)
+    yield _whole("Every score, with its spread", run.tables["summary"], 3 + bool(study.axis))
 
 
 def _whole(title: str, table: pd.DataFrame, n_labels: int) -> View:
@@ -170,10 +169,10 @@ def _whole(title: str, table: pd.DataFrame, n_labels: int) -> View:
     return View(title, header, _cells(table), n_labels, in_terminal=False)
 
 
-def _jobs(record: Record) -> View:
+def _jobs(run: Run) -> View:
     rows = []
-    for job in record.manifest["jobs"]:
-        part = record.parts.get(str(job["job"]))
+    for job in run.manifest["jobs"]:
+        part = run.parts.get(str(job["job"]))
         scores = [each for each in part.findings if each["code"] == "score"] if part else []
         start = [str(job["job"]), job["label"], job["status"]]
         for each in scores:

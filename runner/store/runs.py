@@ -7,13 +7,17 @@ from typing import Any
 
 import yaml
 
-from runner.analysis import Cells, Record, combine_jobs, make_tables
 from runner.errors import InputError, one_line
-from runner.evaluate import Layout, Ledger
+from runner.evaluate import ScoreTable
+from runner.report.multirun import combine_jobs
+from runner.report.run import Run
+from runner.stats.estimates import Estimates
+from runner.stats.tables import make_tables
 from runner.store.checkpoints import Checkpoint
 from runner.store.folders import write_file
 from runner.store.manifest import read_manifest, write_manifest
 from runner.store.tables import read_table, write_table
+from runner.study import StudyInfo
 
 FINISHED = ("complete", "partial")
 ERROR_FILE = "error.txt"  # in the folder of a multirun job that could not run
@@ -28,9 +32,7 @@ def read_config(folder: Path) -> dict[str, Any]:
     return yaml.safe_load(path.read_bytes()) if path.exists() else {}
 
 
-def write_run(
-    folder: Path, record: Record, formats: Sequence[str] = (), parts: bool = True
-) -> None:
+def write_run(folder: Path, record: Run, formats: Sequence[str] = (), parts: bool = True) -> None:
     """The manifest goes last, so that a run is never called finished with a file missing."""
     _write_tables(folder, record, parts)
     write_pages(folder, record, formats, redraw_parts=parts)
@@ -38,14 +40,14 @@ def write_run(
 
 
 def write_pages(
-    folder: Path, record: Record, formats: Sequence[str] = (), redraw_parts: bool = True
+    folder: Path, record: Run, formats: Sequence[str] = (), redraw_parts: bool = True
 ) -> None:
     """The plots, as PNG and in these further formats, and the report."""
     from runner.report import page, plots  # matplotlib is slow to import
 
     colours = plots.colours_for(record)
 
-    def image(path: tuple[str, ...], of: Record, drawing: plots.Drawing) -> bytes:
+    def image(path: tuple[str, ...], of: Run, drawing: plots.Drawing) -> bytes:
         png = folder.joinpath(*path, "plots", f"{drawing.name}.png")
         if redraw_parts or not path or not png.exists():
             png.parent.mkdir(parents=True, exist_ok=True)
@@ -57,7 +59,7 @@ def write_pages(
     write_file(folder / "report.html", page.render(record, image))
 
 
-def read_run(folder: Path) -> Record:
+def read_run(folder: Path) -> Run:
     manifest = read_manifest(folder)
     try:
         if "jobs" in manifest:
@@ -70,7 +72,7 @@ def read_run(folder: Path) -> Record:
         }
         findings = json.loads((folder / "findings.json").read_bytes())
         parts = {name: read_run(_inside(folder, name)) for name in manifest["parts"]}
-        return Record(manifest, tables, findings, read_config(folder), parts)
+        return Run(manifest, tables, findings, read_config(folder), parts)
     except InputError:
         raise
     except (OSError, ValueError, KeyError, yaml.YAMLError) as error:
@@ -83,7 +85,7 @@ def _inside(folder: Path, name: str) -> Path:
     return folder / name
 
 
-def _write_tables(folder: Path, record: Record, parts: bool) -> None:
+def _write_tables(folder: Path, record: Run, parts: bool) -> None:
     folder.mkdir(exist_ok=True)
     record.manifest["parts"] = list(record.parts)
     record.manifest["tables"] = {
@@ -97,14 +99,14 @@ def _write_tables(folder: Path, record: Record, parts: bool) -> None:
         write_manifest(folder / name, part.manifest)
 
 
-def _read_unfinished(folder: Path, manifest: dict[str, Any]) -> Record:
-    ledger = Ledger(Layout.from_description(manifest["study"]))
+def _read_unfinished(folder: Path, manifest: dict[str, Any]) -> Run:
+    ledger = ScoreTable(StudyInfo.from_description(manifest["study"]))
     for scored in Checkpoint(folder).read():
         ledger.add(scored)
-    return Record(manifest, make_tables(Cells(ledger)), [], read_config(folder))
+    return Run(manifest, make_tables(Estimates(ledger)), [], read_config(folder))
 
 
-def _read_multirun(folder: Path, manifest: dict[str, Any]) -> Record:
+def _read_multirun(folder: Path, manifest: dict[str, Any]) -> Run:
     """Each job's folder is the truth about it: a job that left no outcome has not finished."""
     jobs = {}
     for job in manifest["jobs"]:

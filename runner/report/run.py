@@ -6,22 +6,22 @@ from typing import Any
 
 import pandas as pd
 
-from runner.analysis.finding import Finding
-from runner.evaluate import Layout
+from runner.findings.finding import Finding
+from runner.study import StudyInfo
 
 
 @dataclass(eq=False, repr=False)
-class Record:
+class Run:
     manifest: dict[str, Any]
     tables: dict[str, pd.DataFrame]
     findings: list[Finding]
     config: dict[str, Any] = field(default_factory=dict)
-    parts: dict[str, "Record"] = field(default_factory=dict)  # follow-up studies, or jobs
+    parts: dict[str, "Run"] = field(default_factory=dict)  # follow-up studies, or jobs
 
     @property
     def is_multirun(self) -> bool:
         return "jobs" in self.manifest
 
     @cached_property
-    def layout(self) -> Layout:
-        return Layout.from_description(self.manifest["study"])
+    def study(self) -> StudyInfo:
+        return StudyInfo.from_description(self.manifest["study"])

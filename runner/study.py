@@ -10,7 +10,7 @@ from runner.splits import Point
 
 
 @dataclass(frozen=True)
-class Layout:
+class StudyInfo:
     task: Task
     n_rows: int
     axis: str | None
@@ -62,7 +62,7 @@ class Layout:
         }
 
     @classmethod
-    def from_description(cls, described: dict[str, Any]) -> "Layout":
+    def from_description(cls, described: dict[str, Any]) -> "StudyInfo":
         rebuilt: dict[str, Any] = {
             "points": tuple(Point(**point) for point in described["points"]),
             "metrics": tuple(Metric(**metric) for metric in described["metrics"]),

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from runner.analysis.intervals import moments
 from runner.data import Dataset
 from runner.metrics import Metric, Predictions, Rows, Sample, Truth, score
+from runner.stats.intervals import moments
 
 MOST_RESAMPLES, FEWEST_RESAMPLES = 400, 100
 RESAMPLED_CELLS = 2**18

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from runner.analysis.cells import Cell, Cells
-from runner.analysis.finding import Finding, Level, finding, listed, number
 from runner.evaluate import TEST, TRAIN
+from runner.findings.finding import Finding, Level, finding, listed, number
 from runner.models import BASELINE
+from runner.stats.estimates import Estimate, Estimates
 
 OVERFIT_GAP, SERIOUS_GAP = 0.1, 0.15
 UNDERFIT_GAIN = 0.1
@@ -16,15 +16,15 @@ REMARKS: dict[str | None, str] = {
 }
 
 
-def remark(cells: Cells, cell: Cell) -> str:
+def remark(cells: Estimates, cell: Estimate) -> str:
     """What a score's finding adds where there is no problem to report."""
     return REMARKS.get(_diagnosis(cells, cell), "")
 
 
-def misfits(cells: Cells, main: Cell) -> Iterator[Finding]:
-    layout = cells.layout
-    judged = cells.along(main.label) if layout.param else [main]
-    column = len(layout.metrics)
+def misfits(cells: Estimates, main: Estimate) -> Iterator[Finding]:
+    study = cells.study
+    judged = cells.along(main.label) if study.param else [main]
+    column = len(study.metrics)
     for diagnosis, verb, advice in (
         ("overfit", "overfits", "A simpler model or more rows would narrow the gap."),
         ("slight overfit", "overfits slightly", "The gap is modest."),
@@ -36,14 +36,14 @@ def misfits(cells: Cells, main: Cell) -> Iterator[Finding]:
         cell = main if main in affected else affected[0]
         train, test = cell.estimates[:, column]
         baseline = cells.cells[BASELINE, cell.place].estimates[TEST, column]
-        values = [layout.values[each.place] for each in affected]
+        values = [study.values[each.place] for each in affected]
         where = (
-            f" at {layout.param} {listed(values)}. At {layout.values[cell.place]},"
-            if layout.param
+            f" at {study.param} {listed(values)}. At {study.values[cell.place]},"
+            if study.param
             else f"{cell.where}:"
         )
         message = (
-            f"{cell.label} {verb}{where} {layout.scored[column].label} is {number(train)} on "
+            f"{cell.label} {verb}{where} {study.scored[column].label} is {number(train)} on "
             f"training rows and {number(test)} on test rows, where the baseline has "
             f"{number(baseline)}. {advice}"
         )
@@ -53,11 +53,11 @@ def misfits(cells: Cells, main: Cell) -> Iterator[Finding]:
         yield finding(code, level, cell.label, message, **numbers)
 
 
-def _gains(cells: Cells, cell: Cell) -> tuple[float, float, float] | None:
+def _gains(cells: Estimates, cell: Estimate) -> tuple[float, float, float] | None:
     """The share of the baseline's error that is removed: in training, in test, and at best."""
     baseline = cells.cells.get((BASELINE, cell.place))
-    column = len(cells.layout.metrics)  # MSE, or balanced accuracy
-    perfect = cells.layout.scored[column].perfect or 0.0
+    column = len(cells.study.metrics)  # MSE, or balanced accuracy
+    perfect = cells.study.scored[column].perfect or 0.0
     if baseline is None or not (error := abs(baseline.estimates[TRAIN, column] - perfect)):
         return None
     train, test, *ends = (
@@ -67,7 +67,7 @@ def _gains(cells: Cells, cell: Cell) -> tuple[float, float, float] | None:
     return train, test, test if math.isnan(ends[0]) else max(ends)
 
 
-def _diagnosis(cells: Cells, cell: Cell) -> str | None:
+def _diagnosis(cells: Estimates, cell: Estimate) -> str | None:
     if (gains := _gains(cells, cell)) is None:
         return None
     train, test, at_best = gains

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from runner.analysis.finding import Finding, finding, listed
-from runner.analysis.patterns import clustering, comparable_target, likeness, ranks
 from runner.data import Dataset
+from runner.findings.finding import Finding, finding, listed
+from runner.findings.patterns import clustering, comparable_target, likeness, ranks
 
 SAMPLE_ROWS = 2000
 GIVES_AWAY = {"regression": 0.99, "classification": 0.95}

@@ -7,26 +7,26 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from runner.analysis import Record
-from runner.analysis.compare import SIGNIFICANT
 from runner.models import BASELINE
-from runner.report import style
-from runner.report.style import Palette, Plot, key, text
+from runner.report.plots import style
+from runner.report.plots.style import Palette, Plot, key, text
+from runner.report.run import Run
 from runner.report.views import fitted_only
+from runner.stats.comparisons import SIGNIFICANT
 
 ROW_INCHES = 0.34
 
 
-def model_scores(record: Record, colours: Palette) -> Plot:
+def model_scores(run: Run, colours: Palette) -> Plot:
     """Every metric's estimate and interval for each model."""
-    layout, summary = record.layout, fitted_only(record.tables["summary"])
+    study, summary = run.study, fitted_only(run.tables["summary"])
     labels = list(summary["model"].unique())
     keys = [key("test, with its 95% interval", marker="o")]
-    if layout.axis:
+    if study.axis:
         keys.append(key("train", marker="o", fillstyle="none", linestyle=""))
     margin, height = style.label_margin(map(text, labels)), ROW_INCHES * (len(labels) + 1)
-    figure, axes = style.panels(len(layout.metrics), 3, (2.5, height), margin, legend_rows=1)
-    for each, metric in zip(axes, layout.metrics, strict=True):
+    figure, axes = style.panels(len(study.metrics), 3, (2.5, height), margin, legend_rows=1)
+    for each, metric in zip(axes, study.metrics, strict=True):
         own = summary[summary["metric"] == metric.name]
         tested, trained = own[own["subset"] == "test"], own[own["subset"] == "train"]
         shades = [colours[label] for label in labels]
@@ -46,8 +46,8 @@ def model_scores(record: Record, colours: Palette) -> Plot:
     return figure
 
 
-def fold_scores(record: Record, colours: Palette) -> Plot:
-    layout, scores = record.layout, fitted_only(record.tables["scores"])
+def fold_scores(run: Run, colours: Palette) -> Plot:
+    study, scores = run.study, fitted_only(run.tables["scores"])
     labels = list(scores["model"].unique())
     keys = [key(text(label), colours[label], marker="o", linestyle="") for label in labels]
     keys += [key("train", marker="o", fillstyle="none", linestyle=""), key("mean of test folds")]
@@ -56,7 +56,7 @@ def fold_scores(record: Record, colours: Palette) -> Plot:
     for index, label in enumerate(labels):
         shift = 0.5 * ((index + 0.5) / len(labels) - 0.5)
         for subset, own in scores[scores["model"] == label].groupby("subset"):
-            values, fill = own[layout.lead.name], colours[label] if subset == "test" else "none"
+            values, fill = own[study.lead.name], colours[label] if subset == "test" else "none"
             axes.scatter(
                 own["fold"] + shift,
                 values,
@@ -68,14 +68,14 @@ def fold_scores(record: Record, colours: Palette) -> Plot:
             if subset == "test":
                 axes.axhline(values.mean(), color=colours[label], linewidth=1)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(xlabel="fold", ylabel=text(layout.lead.label), title="Each fold's score")
+    axes.set(xlabel="fold", ylabel=text(study.lead.label), title="Each fold's score")
     style.legend_below(figure, keys, 4)
     return figure
 
 
-def score_spread(record: Record, colours: Palette) -> Plot:
+def score_spread(run: Run, colours: Palette) -> Plot:
     """With repeats, a fold's number means nothing, so all scores are shown by model."""
-    lead, scores = record.layout.lead, fitted_only(record.tables["scores"])
+    lead, scores = run.study.lead, fitted_only(run.tables["scores"])
     models = list(scores[scores["subset"] == "test"].groupby("model", sort=False)[lead.name])
     names = [text(label) for label, _ in models]
     size = (5.6, 0.5 * (len(names) + 1))
@@ -92,8 +92,8 @@ def score_spread(record: Record, colours: Palette) -> Plot:
     return figure
 
 
-def differences(record: Record, colours: Palette) -> Plot:
-    lead, comparison = record.layout.lead, record.tables["comparison"]
+def differences(run: Run, colours: Palette) -> Plot:
+    lead, comparison = run.study.lead, run.tables["comparison"]
     pairs = comparison[(comparison["metric"] == lead.name) & (comparison["model_b"] != BASELINE)]
     names = [
         f"{a[:20]} − {b[:20]}" for a, b in zip(pairs["model_a"], pairs["model_b"], strict=True)

@@ -7,22 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.analysis.rows import TestedRows
 from runner.data import Dataset
-from runner.evaluate import Ledger
+from runner.evaluate import ScoreTable
 from runner.metrics import Sample
 from runner.metrics.classification import by_class
 from runner.metrics.ranking import rank
 from runner.metrics.sample import mean_where_defined
+from runner.stats.resampling import TestedRows
 
 CURVE_POINTS = 400
 MOST_CURVES = 12
 OUTCOMES = np.array([["TN", "FP"], ["FN", "TP"]])
 
 
-def diagnostic_tables(ledger: Ledger, data: Dataset) -> dict[str, pd.DataFrame]:
+def diagnostic_tables(ledger: ScoreTable, data: Dataset) -> dict[str, pd.DataFrame]:
     pieces = defaultdict(list)
-    for model, (label, _) in enumerate(ledger.layout.models):
+    for model, (label, _) in enumerate(ledger.study.models):
         if kept := ledger.kept(model, 0):
             for name, columns in _of_model(kept, ledger, data):
                 pieces[name].append(pd.DataFrame({"model": label, **columns}))
@@ -30,14 +30,14 @@ def diagnostic_tables(ledger: Ledger, data: Dataset) -> dict[str, pd.DataFrame]:
 
 
 def _of_model(
-    kept: dict[str, np.ndarray], ledger: Ledger, data: Dataset
+    kept: dict[str, np.ndarray], ledger: ScoreTable, data: Dataset
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     rows, predicted = kept["row"], kept["values"]
     where = {
         "row": data.rows[rows],
         "subset": pd.array(["train", "test"], "str").take(kept["is_test"] * 1),
     }
-    fold = {"fold": ledger.fold[kept["split"]]} if ledger.layout.axis == "folds" else {}
+    fold = {"fold": ledger.fold[kept["split"]]} if ledger.study.axis == "folds" else {}
     if data.task == "regression":
         residual = data.y[rows] - predicted
         errors = {"residual": residual, "abs_error": np.abs(residual), "squared_error": residual**2}

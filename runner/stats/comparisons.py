@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr, stdtr, stdtrit
 
-from runner.analysis.cells import Cell
-from runner.analysis.intervals import corrected_error, moments
 from runner.evaluate import TEST
+from runner.stats.estimates import Estimate
+from runner.stats.intervals import corrected_error, moments
 
 SIGNIFICANT = 0.05
 # Differences this small beside the scores are rounding, however consistent they are.
@@ -18,8 +18,8 @@ ROUNDING = 1e-9
 class Comparison(NamedTuple):
     """Each array has a value for each metric."""
 
-    a: Cell
-    b: Cell
+    a: Estimate
+    b: Estimate
     difference: np.ndarray
     ci_low: np.ndarray
     ci_high: np.ndarray
@@ -30,7 +30,7 @@ class Comparison(NamedTuple):
     upsets: np.ndarray  # the share of splits that favour the model that is worse on average
 
 
-def compare_all(cells: list[Cell]) -> list[Comparison]:
+def compare_all(cells: list[Estimate]) -> list[Comparison]:
     """Every pair, with Holm's adjustment across the pairs."""
     pairs = [_compare(a, b) for a, b in combinations(cells, 2)]
     if len(pairs) < 2:
@@ -47,8 +47,8 @@ def holm(p_values: np.ndarray) -> np.ndarray:
     return adjusted
 
 
-def _compare(a: Cell, b: Cell) -> Comparison:
-    metrics = a.layout.metrics
+def _compare(a: Estimate, b: Estimate) -> Comparison:
+    metrics = a.study.metrics
     shown = slice(len(metrics))
     sign = np.array([metric.sign for metric in metrics])
     upsets, exact_p = np.full(len(metrics), np.nan), {}

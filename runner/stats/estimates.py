@@ -7,13 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from runner.analysis import intervals
-from runner.analysis.intervals import NO_INTERVAL, Interval, moments
-from runner.analysis.rows import FEWEST_UNITS, TestedRows, replicates
 from runner.data import Dataset
-from runner.evaluate import TEST, TRAIN, Layout, Ledger
+from runner.evaluate import TEST, TRAIN, ScoreTable
 from runner.metrics import Metric, score
 from runner.models import BASELINE
+from runner.stats import intervals
+from runner.stats.intervals import NO_INTERVAL, Interval, moments
+from runner.stats.resampling import FEWEST_UNITS, TestedRows, replicates
+from runner.study import StudyInfo
 
 USUAL_SHARE, USUAL_FOLDS = 0.8, 8
 # Under leave-one-out the corrected t doubles the variance of a mean over rows.
@@ -21,8 +22,8 @@ LEAVE_ONE_OUT_FACTOR = math.sqrt(2)
 
 
 @dataclass(frozen=True, eq=False)
-class Cell:
-    layout: Layout
+class Estimate:
+    study: StudyInfo
     label: str
     place: int  # on the axis
     point: int  # of the plan
@@ -42,11 +43,11 @@ class Cell:
     def estimates(self) -> np.ndarray:
         """By subset and metric: the mean, or a pooled figure where the mean misleads."""
         estimates = self.moments[1].copy()
-        for column, metric in enumerate(self.layout.metrics):
+        for column, metric in enumerate(self.study.metrics):
             if metric.pooled_from and len(self.splits) > 1:
                 estimates[:, column] = [self._pooled(metric, subset) for subset in (TRAIN, TEST)]
         if self.tested:
-            estimates[TEST] = score(self.layout.scored, self.tested.sample)[0]
+            estimates[TEST] = score(self.study.scored, self.tested.sample)[0]
         return estimates
 
     @property
@@ -60,11 +61,9 @@ class Cell:
     @property
     def where(self) -> str:
         """As in " at size 0.8", or nothing if the axis has one value."""
-        layout = self.layout
-        name = layout.param or str(layout.axis).removeprefix("train_")
-        return (
-            f" at {name} {layout.values[self.place]}" if layout.values[1:] or layout.param else ""
-        )
+        study = self.study
+        name = study.param or str(study.axis).removeprefix("train_")
+        return f" at {name} {study.values[self.place]}" if study.values[1:] or study.param else ""
 
     @property
     def test_ratio(self) -> float:
@@ -72,7 +71,7 @@ class Cell:
 
     @property
     def row_factor(self) -> float:
-        return LEAVE_ONE_OUT_FACTOR if self.layout.leaves_one_out(self.point) else 1.0
+        return LEAVE_ONE_OUT_FACTOR if self.study.leaves_one_out(self.point) else 1.0
 
     def standard_error(self, replicates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each column of replicates, with its degrees of freedom."""
@@ -91,7 +90,7 @@ class Cell:
             widening = intervals.widening_for_splits(max(len(self.splits), 2))
         rows = len(self.tested.rows) / self.row_factor**2 if self.tested else self._rows_tested
         found = []
-        for column, metric in enumerate(self.layout.scored):
+        for column, metric in enumerate(self.study.scored):
             estimate = float(self.estimates[TEST, column])
             if math.isnan(estimate) or len(self.replicates) < 2:
                 found.append(NO_INTERVAL)
@@ -106,11 +105,11 @@ class Cell:
 
     @property
     def _rows_tested(self) -> float:
-        return float(min(self.layout.n_rows, self.sizes[TEST] * len(self.splits)))
+        return float(min(self.study.n_rows, self.sizes[TEST] * len(self.splits)))
 
     @property
     def samples_the_table(self) -> bool:
-        return self.layout.shuffled or self.layout.leaves_one_out(self.point)
+        return self.study.shuffled or self.study.leaves_one_out(self.point)
 
     def _trials(self, metric: Metric) -> float | None:
         if not (metric.trials and self.tested and self.tested.independent):
@@ -119,19 +118,19 @@ class Cell:
         return trials if trials > 0 else None
 
     def _pooled(self, metric: Metric, subset: int) -> float:
-        name, support, means = str(metric.pooled_from), self.layout.support, self.moments[1][subset]
+        name, support, means = str(metric.pooled_from), self.study.support, self.moments[1][subset]
         loss = means[support[name]]
         if metric.pooled_as == "root":
             return math.sqrt(loss)
         # Only random test rows stand for the whole table; others are judged by their own spread.
         whole = subset == TEST and self.samples_the_table
-        spread = self.layout.spread[name] if whole else means[support[f"spread_{name}"]]
+        spread = self.study.spread[name] if whole else means[support[f"spread_{name}"]]
         relative = loss / spread if spread else math.nan
         return 1 - relative if metric.pooled_as == "explained" else relative
 
     def _pooled_interval(self, metric: Metric, estimate: float, widening: float) -> Interval:
         """By the delta method, on the log of the pooled loss, or of its ratio to the spread."""
-        name, support = str(metric.pooled_from), self.layout.support
+        name, support = str(metric.pooled_from), self.study.support
         whole = self.samples_the_table and not self.tested
         against = f"reference_{name}" if whole else f"spread_{name}"
         loss, reference = (self.replicates[:, support[each]] for each in (name, against))
@@ -142,7 +141,7 @@ class Cell:
         else:
             shares = loss / loss.mean() - reference / reference.mean()
             # The estimate divides by the table's spread, which these test rows may not share.
-            mismatch = math.log(reference.mean() / self.layout.spread[name]) if whole else 0.0
+            mismatch = math.log(reference.mean() / self.study.spread[name]) if whole else 0.0
         error, degrees = self.standard_error(shares)
         relative_error = math.hypot(widening * float(error), mismatch)
         t = intervals.quantile(float(degrees))
@@ -152,15 +151,15 @@ class Cell:
         return 1 - high, 1 - low
 
 
-class Cells:
+class Estimates:
     """The cells of a study that have scores. Without the data, no estimate comes from rows."""
 
-    def __init__(self, ledger: Ledger, data: Dataset | None = None, seed: int = 0) -> None:
-        self.ledger, self.data, self.layout, self.seed = ledger, data, ledger.layout, seed
-        self.cells: dict[tuple[str, int], Cell] = {}
-        points = range(len(self.layout.points))
+    def __init__(self, ledger: ScoreTable, data: Dataset | None = None, seed: int = 0) -> None:
+        self.ledger, self.data, self.study, self.seed = ledger, data, ledger.study, seed
+        self.cells: dict[tuple[str, int], Estimate] = {}
+        points = range(len(self.study.points))
         by_rows = [self._by_rows(point) for point in points]
-        for model, (label, place) in enumerate(self.layout.models):
+        for model, (label, place) in enumerate(self.study.models):
             for point in points:
                 splits = np.flatnonzero(ledger.done[model] & (ledger.point == point))
                 if not len(splits):
@@ -168,24 +167,20 @@ class Cells:
                 at = point if place is None else place
                 scores, sizes = ledger.values[model, splits], ledger.sizes[splits].mean(axis=0)
                 evidence = by_rows[point].get(model, (None, scores[:, TEST]))
-                self.cells[label, at] = Cell(
-                    self.layout, label, at, point, splits, scores, sizes, *evidence
+                self.cells[label, at] = Estimate(
+                    self.study, label, at, point, splits, scores, sizes, *evidence
                 )
 
     def _by_rows(self, point: int) -> dict[int, tuple[TestedRows, np.ndarray]]:
         """Each model's test rows and their replicates, if estimates here come from rows."""
         data, ledger = self.data, self.ledger
-        if data is None or not self.layout.judged_by_rows(point):
+        if data is None or not self.study.judged_by_rows(point):
             return {}
         alike: dict[bytes, dict[int, TestedRows]] = defaultdict(dict)
         for model, done in enumerate(ledger.done[:, ledger.point == point]):
             if done.any():
                 tested = TestedRows.of(ledger.kept(model, point), data)
-                if (
-                    self.layout.models[model][0] == BASELINE
-                    and len(data.classes)
-                    and done.sum() > 1
-                ):
+                if self.study.models[model][0] == BASELINE and len(data.classes) and done.sum() > 1:
                     tested = tested.by_commonest_class()
                 alike[done.tobytes()][model] = tested
         return {
@@ -193,36 +188,36 @@ class Cells:
             for models in alike.values()
             for (model, tested), scores in zip(
                 models.items(),
-                replicates(list(models.values()), self.layout.scored, self.seed),
+                replicates(list(models.values()), self.study.scored, self.seed),
                 strict=True,
             )
         }
 
-    def along(self, label: str) -> list[Cell]:
+    def along(self, label: str) -> list[Estimate]:
         return [cell for (name, _), cell in self.cells.items() if name == label]
 
-    def at(self, place: int) -> list[Cell]:
+    def at(self, place: int) -> list[Estimate]:
         return [cell for (_, at), cell in self.cells.items() if at == place]
 
-    def main(self, label: str) -> Cell | None:
+    def main(self, label: str) -> Estimate | None:
         """The cell that findings speak of: the best value, the most rows, or a usual split."""
-        layout = self.layout
+        study = self.study
         cells = [cell for cell in self.along(label) if not math.isnan(cell.test)]
         if not cells:
             return None
-        if layout.param:
-            return max(cells, key=lambda cell: layout.lead.sign * cell.test)
-        if layout.fixed_test:
+        if study.param:
+            return max(cells, key=lambda cell: study.lead.sign * cell.test)
+        if study.fixed_test:
             return cells[-1]
-        if layout.axis == "train_size":
-            return min(cells, key=lambda cell: abs(cell.sizes[TRAIN] / layout.n_rows - USUAL_SHARE))
-        return min(cells, key=lambda c: abs(math.log(layout.points[c.point].folds / USUAL_FOLDS)))
+        if study.axis == "train_size":
+            return min(cells, key=lambda cell: abs(cell.sizes[TRAIN] / study.n_rows - USUAL_SHARE))
+        return min(cells, key=lambda c: abs(math.log(study.points[c.point].folds / USUAL_FOLDS)))
 
     @cached_property
-    def ranked(self) -> list[Cell]:
+    def ranked(self) -> list[Estimate]:
         """Each model's main cell, best first, without the baseline."""
-        mains = (self.main(label) for label in self.layout.labels if label != BASELINE)
-        return sorted(filter(None, mains), key=lambda cell: -self.layout.lead.sign * cell.test)
+        mains = (self.main(label) for label in self.study.labels if label != BASELINE)
+        return sorted(filter(None, mains), key=lambda cell: -self.study.lead.sign * cell.test)
 
     def describe_intervals(self) -> str:
         by_rows = {cell.tested is not None for cell in self.cells.values()}

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.evaluate.layout import Layout
 from runner.evaluate.task import Scored
 from runner.splits import schedule
+from runner.study import StudyInfo
 
 TRAIN, TEST = 0, 1
 MIN_FAILURES_TO_STOP = 10
@@ -25,13 +25,13 @@ class Problem:
     count: int = 0
 
 
-class Ledger:
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        self.point, self.repeat, self.fold = schedule(layout.points)
-        shape = (len(layout.models), len(self.point))
+class ScoreTable:
+    def __init__(self, study: StudyInfo) -> None:
+        self.study = study
+        self.point, self.repeat, self.fold = schedule(study.points)
+        shape = (len(study.models), len(self.point))
         self.sizes = np.zeros((shape[1], 2), int)
-        self.values = np.full((*shape, 2, len(layout.scored)), np.nan)
+        self.values = np.full((*shape, 2, len(study.scored)), np.nan)
         self.done = np.zeros(shape, bool)
         self.failed = np.zeros(shape, bool)
         self.errors: dict[tuple[str, str], Problem] = {}  # by model label and wording
@@ -64,7 +64,7 @@ class Ledger:
 
     def hopeless(self, model: int) -> bool:
         """Whether it has never worked, and has failed at the start at every point of the axis."""
-        tried = max(MIN_FAILURES_TO_STOP, sum(point.folds == 1 for point in self.layout.points))
+        tried = max(MIN_FAILURES_TO_STOP, sum(point.folds == 1 for point in self.study.points))
         return not self._has_scores[model] and bool(self.failed[model, :tried].all())
 
     def kept(self, model: int, point: int) -> dict[str, np.ndarray]:
@@ -84,7 +84,7 @@ class Ledger:
         )
 
     def _note(self, problems: dict[tuple[str, str], Problem], scored: Scored, message: str) -> None:
-        key = self.layout.models[scored.model][0], re.sub(r"-?[\d.]+(e[-+]?\d+)?", "#", message)
+        key = self.study.models[scored.model][0], re.sub(r"-?[\d.]+(e[-+]?\d+)?", "#", message)
         problem = problems.setdefault(key, Problem(message, scored.first))
         problem.count += len(scored.sizes)
         problem.first, problem.message = min(

@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from runner.analysis import Record
-from runner.report import style
-from runner.report.style import Palette, Plot, key, text
+from runner.report.plots import style
+from runner.report.plots.style import Palette, Plot, key, text
+from runner.report.run import Run
 from runner.report.views import fitted_only
 
 MOST_POINTS = 4000
 MOST_NUMBERED_CLASSES, MOST_NAMED_CLASSES = 12, 30
 
 
-def predicted_against_actual(record: Record, colours: Palette) -> Plot:
-    figure, drawn = _scatters(record, colours, "actual", "predicted")
+def predicted_against_actual(run: Run, colours: Palette) -> Plot:
+    figure, drawn = _scatters(run, colours, "actual", "predicted")
     for axes in drawn:
         limits = [*axes.get_xlim(), *axes.get_ylim()]
         span = min(limits), max(limits)
@@ -26,20 +26,20 @@ def predicted_against_actual(record: Record, colours: Palette) -> Plot:
     return figure
 
 
-def residuals(record: Record, colours: Palette) -> Plot:
-    figure, drawn = _scatters(record, colours, "predicted", "residual")
+def residuals(run: Run, colours: Palette) -> Plot:
+    figure, drawn = _scatters(run, colours, "predicted", "residual")
     for axes in drawn:
         axes.axhline(0, color=style.GREY, linewidth=1)
         axes.set_ylabel("residual (actual − predicted)")
     return figure
 
 
-def confusion(record: Record, colours: Palette) -> Plot:
-    names = [text(label, 14) for label in record.manifest["data"]["classes"]]
+def confusion(run: Run, colours: Palette) -> Plot:
+    names = [text(label, 14) for label in run.manifest["data"]["classes"]]
     n, side = len(names), min(2.4 + 0.14 * len(names), 5.0)
     slanted = n * max(map(len, names)) > 30
     figure, models = _by_model(
-        record.tables["confusion"], (side, side), 0.3 + style.label_margin(names), 3 * slanted
+        run.tables["confusion"], (side, side), 0.3 + style.label_margin(names), 3 * slanted
     )
     for axes, _, own in models:
         counts = own["count"].to_numpy().reshape(n, n)
@@ -64,16 +64,16 @@ def confusion(record: Record, colours: Palette) -> Plot:
     return figure
 
 
-def roc(record: Record, colours: Palette) -> Plot:
-    figure, drawn = _class_curves(record, colours, "false_positive_rate", "recall")
+def roc(run: Run, colours: Palette) -> Plot:
+    figure, drawn = _class_curves(run, colours, "false_positive_rate", "recall")
     for axes in drawn:
         axes.plot([0, 1], [0, 1], ":", color=style.GREY)
         axes.set(xlabel="false positive rate", ylabel="true positive rate")
     return figure
 
 
-def precision_recall(record: Record, colours: Palette) -> Plot:
-    return _class_curves(record, colours, "recall", "precision")[0]
+def precision_recall(run: Run, colours: Palette) -> Plot:
+    return _class_curves(run, colours, "recall", "precision")[0]
 
 
 def _by_model(
@@ -86,8 +86,8 @@ def _by_model(
     return figure, [(each, label, own) for each, (label, own) in zip(axes, models, strict=True)]
 
 
-def _scatters(record: Record, colours: Palette, x: str, y: str) -> tuple[Plot, list[Axes]]:
-    predictions = record.tables["predictions"]
+def _scatters(run: Run, colours: Palette, x: str, y: str) -> tuple[Plot, list[Axes]]:
+    predictions = run.tables["predictions"]
     figure, models = _by_model(predictions[predictions["subset"] == "test"], (3.6, 3.2))
     for axes, label, own in models:
         if len(own) > MOST_POINTS:
@@ -99,10 +99,10 @@ def _scatters(record: Record, colours: Palette, x: str, y: str) -> tuple[Plot, l
     return figure, [axes for axes, _, _ in models]
 
 
-def _class_curves(record: Record, colours: Palette, x: str, y: str) -> tuple[Plot, list[Axes]]:
+def _class_curves(run: Run, colours: Palette, x: str, y: str) -> tuple[Plot, list[Axes]]:
     """Two classes: a line for each model. More: a panel for each model, a line for each class."""
-    curves = fitted_only(record.tables["curves"])
-    by = "model" if record.manifest["data"]["positive"] is not None else "class"
+    curves = fitted_only(run.tables["curves"])
+    by = "model" if run.manifest["data"]["positive"] is not None else "class"
     names = list(curves[by].unique())
     shades = [colours[name] for name in names] if by == "model" else cycle(style.COLOURS)
     keys = {

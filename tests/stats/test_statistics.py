@@ -6,7 +6,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.svm import SVC
 
 import runner
-from runner.analysis.compare import holm
+from runner.stats.comparisons import holm
 from tests.reference import estimate, findings, linear_table, own
 
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.axes import Axes
 
-from runner.analysis import Record
-from runner.report import style
-from runner.report.curves import BAND, LINES, MOST_BANDS, draw_curves
-from runner.report.points import ROW_INCHES, draw_intervals
-from runner.report.style import Palette, Plot, key, text
+from runner.report.plots import style
+from runner.report.plots.curves import BAND, LINES, MOST_BANDS, draw_curves
+from runner.report.plots.points import ROW_INCHES, draw_intervals
+from runner.report.plots.style import Palette, Plot, key, text
+from runner.report.run import Run
 from runner.report.views import axis_name, fitted_only
 
 LONGEST_NAME = 44
@@ -27,11 +27,11 @@ class Entry(NamedTuple):
 
     name: str
     model: str
-    record: Record  # holding that model's summary alone
+    run: Run  # holding that model's summary alone
 
 
-def overview(record: Record, colours: Palette) -> Plot:
-    panels = _panels(record)
+def overview(run: Run, colours: Palette) -> Plot:
+    panels = _panels(run)
     curves = [entry.name for panel, entries in panels.items() if panel.axis for entry in entries]
     dots = [entry.name for panel, entries in panels.items() if not panel.axis for entry in entries]
     shades = {name: colours.get(name, shade) for name, shade in style.palette(curves).items()}
@@ -47,7 +47,7 @@ def overview(record: Record, colours: Palette) -> Plot:
     figure, axes = style.panels(len(panels), 2, size, left, style.legend_rows(keys, columns))
     for each, (panel, entries) in zip(axes, panels.items(), strict=True):
         for name, model, own in entries if panel.axis else ():
-            draw_curves(each, own, own.layout.lead, {model: shades[name]}, most <= MOST_BANDS)
+            draw_curves(each, own, own.study.lead, {model: shades[name]}, most <= MOST_BANDS)
         if not panel.axis:
             _draw_scores(each, entries, colours)
         each.set_title(text(panel.dataset))
@@ -56,14 +56,14 @@ def overview(record: Record, colours: Palette) -> Plot:
     return figure
 
 
-def _panels(record: Record) -> dict[Panel, list[Entry]]:
-    settings = {str(job["job"]): job["label"].split() for job in record.manifest["jobs"]}
+def _panels(run: Run) -> dict[Panel, list[Entry]]:
+    settings = {str(job["job"]): job["label"].split() for job in run.manifest["jobs"]}
     members = defaultdict(list)
-    for job, part in record.parts.items():
-        axis = axis_name(part) if len(part.layout.values) > 1 else None
-        panel = Panel(part.manifest["data"]["name"], part.layout.lead.label, axis)
+    for job, part in run.parts.items():
+        axis = axis_name(part) if len(part.study.values) > 1 else None
+        panel = Panel(part.manifest["data"]["name"], part.study.lead.label, axis)
         for model, summary in fitted_only(part.tables["summary"]).groupby("model", sort=False):
-            own = Record(part.manifest, {"summary": summary}, [])
+            own = Run(part.manifest, {"summary": summary}, [])
             members[panel].append((settings[job], Entry(model, model, own)))
     return {panel: _told_apart(entries) for panel, entries in members.items()}
 
@@ -81,8 +81,8 @@ def _told_apart(members: list[tuple[list[str], Entry]]) -> list[Entry]:
 
 
 def _draw_scores(axes: Axes, entries: list[Entry], colours: Palette) -> None:
-    lead = entries[0].record.layout.lead
-    rows = pd.concat(entry.record.tables["summary"] for entry in entries)
+    lead = entries[0].run.study.lead
+    rows = pd.concat(entry.run.tables["summary"] for entry in entries)
     rows = rows[(rows["subset"] == "test") & (rows["metric"] == lead.name)]
     names, shades = [entry.name for entry in entries], [colours[entry.model] for entry in entries]
     draw_intervals(axes, names, rows["estimate"], rows, shades)

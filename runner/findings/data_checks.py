@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from runner.analysis.finding import Finding, Level, by_reason, finding, listed
-from runner.analysis.giveaways import target_leaks
-from runner.analysis.patterns import clustering, comparable_target, likeness, row_keys
 from runner.data import Dataset
-from runner.evaluate import TEST, TRAIN, Ledger
+from runner.evaluate import TEST, TRAIN, ScoreTable
+from runner.findings.finding import Finding, Level, by_reason, finding, listed
+from runner.findings.leakage import target_leaks
+from runner.findings.patterns import clustering, comparable_target, likeness, row_keys
 
 FEWEST_ROWS = 20
 ORDER_Z, ORDER_P, ORDER_EFFECT = 3.3, 0.001, 0.02
@@ -20,9 +20,9 @@ DUPLICATE_SHARE = 0.01
 BEYOND_CHANCE = 10
 
 
-def check_data(data: Dataset, ledger: Ledger) -> list[Finding]:
+def check_data(data: Dataset, ledger: ScoreTable) -> list[Finding]:
     found = list(_left_out(data))
-    if ledger.layout.axis is not None:
+    if ledger.study.axis is not None:
         found += _rare_classes(data, ledger)
         if data.n_rows >= FEWEST_ROWS:
             found += [*target_leaks(data), *_duplicates(data), *_row_order(data, ledger)]
@@ -38,10 +38,10 @@ def _left_out(data: Dataset) -> Iterator[Finding]:
         yield finding("dropped_rows", "info", None, message, count=count)
 
 
-def _rare_classes(data: Dataset, ledger: Ledger) -> Iterator[Finding]:
+def _rare_classes(data: Dataset, ledger: ScoreTable) -> Iterator[Finding]:
     if data.task != "classification":
         return
-    pooled = np.array([ledger.layout.leaves_one_out(p) for p in range(len(ledger.layout.points))])
+    pooled = np.array([ledger.study.leaves_one_out(p) for p in range(len(ledger.study.points))])
     sizes = ledger.sizes[:, [TRAIN, TEST]].astype(float)
     sizes[pooled[ledger.point] | (sizes[:, TEST] == 0)] = data.n_rows / 2
     smallest = min(sizes[ledger.point == point].mean(axis=0).min() for point in range(len(pooled)))
@@ -83,11 +83,11 @@ def _repeats(keys: np.ndarray) -> int:
     return len(keys) - len(pd.unique(keys))
 
 
-def _row_order(data: Dataset, ledger: Ledger) -> Iterator[Finding]:
+def _row_order(data: Dataset, ledger: ScoreTable) -> Iterator[Finding]:
     if data.time is not None or data.groups is not None:
         return
     target = comparable_target(data, _stretches(data.n_rows))
-    n, shuffled = len(target), ledger.layout.shuffled
+    n, shuffled = len(target), ledger.study.shuffled
     alike = float(likeness(target))
     drift, p_value = clustering(target, np.arange(n) * ORDER_BLOCKS // n)
     neighbours = alike > max(ORDER_Z / np.sqrt(_informative_rows(target)), ORDER_EFFECT)

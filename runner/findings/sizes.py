@@ -5,20 +5,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from runner.analysis.cells import Cell, Cells
-from runner.analysis.finding import Finding, finding, number
-from runner.analysis.intervals import corrected_error, quantile
 from runner.evaluate import TEST, TRAIN
+from runner.findings.finding import Finding, finding, number
+from runner.stats.estimates import Estimate, Estimates
+from runner.stats.intervals import corrected_error, quantile
 
 FEWEST_REPEATS = 5
 # Error curves are fitted as a + b / rows**power, and the forecast spans both.
 POWERS = (1.0, 0.5)
 
 
-def split_size(cells: Cells, main: Cell) -> Iterator[Finding]:
+def split_size(cells: Estimates, main: Estimate) -> Iterator[Finding]:
     """For a user who scores on one split and then refits on all rows."""
-    layout, lead = cells.layout, cells.layout.lead
-    if layout.axis != "train_size" or layout.fixed_test or len(layout.values) < 2:
+    study, lead = cells.study, cells.study.lead
+    if study.axis != "train_size" or study.fixed_test or len(study.values) < 2:
         return
     usable = [
         cell for cell in cells.along(main.label) if cell.moments[0][TEST, 0] >= FEWEST_REPEATS
@@ -30,11 +30,11 @@ def split_size(cells: Cells, main: Cell) -> Iterator[Finding]:
         )
         yield finding("split_size", "info", main.label, message, recommended=None)
         return
-    shares = np.array([cell.sizes[TRAIN] / layout.n_rows for cell in usable])
+    shares = np.array([cell.sizes[TRAIN] / study.n_rows for cell in usable])
     noise = np.array([cell.moments[2][TEST, 0] for cell in usable]) / np.sqrt(shares)
     bias = np.array([cell.test for cell in usable]) - usable[-1].test
     best = int(np.argmin(bias**2 + noise**2))
-    size, cost = layout.values[usable[best].place], max(-lead.sign * bias[best], 0.0)
+    size, cost = study.values[usable[best].place], max(-lead.sign * bias[best], 0.0)
     # Averaging over all splits leaves the noise of testing every row once.
     cut = 1 - math.sqrt(1 - shares[best])
     at_edge = best in (0, len(usable) - 1)
@@ -46,7 +46,7 @@ def split_size(cells: Cells, main: Cell) -> Iterator[Finding]:
         f"cross-validation would cut that by about {cut:.0%}."
     )
     if best < len(usable) - 1:
-        largest = layout.values[usable[-1].place]
+        largest = study.values[usable[-1].place]
         doubt = 2 * math.hypot(*(_monte_carlo_error(usable[index]) for index in (best, -1)))
         amount = number(cost, 2) if cost > doubt else f"at most {number(cost + doubt, 2)}"
         message += (
@@ -57,21 +57,21 @@ def split_size(cells: Cells, main: Cell) -> Iterator[Finding]:
     yield finding("split_size", "info", main.label, message, recommended=size, **numbers)
 
 
-def _monte_carlo_error(cell: Cell) -> float:
+def _monte_carlo_error(cell: Estimate) -> float:
     count, _, sd = cell.moments
     return float(sd[TEST, 0] / np.sqrt(count[TEST, 0]))
 
 
-def number_of_folds(cells: Cells, main: Cell) -> Iterator[Finding]:
-    layout, along = cells.layout, cells.along(main.label)
-    if layout.axis != "folds" or len(along) < 2:
+def number_of_folds(cells: Estimates, main: Estimate) -> Iterator[Finding]:
+    study, along = cells.study, cells.along(main.label)
+    if study.axis != "folds" or len(along) < 2:
         return
     least, most = (pick(along, key=lambda cell: cell.test) for pick in (min, max))
     low, high = main.intervals[0]
     matters = least.test < low or most.test > high
-    ends = (f"{number(cell.test)} (folds {layout.values[cell.place]})" for cell in (least, most))
+    ends = (f"{number(cell.test)} (folds {study.values[cell.place]})" for cell in (least, most))
     message = (
-        f"With the number of folds, {main.label}'s {layout.lead.label} ranges from "
+        f"With the number of folds, {main.label}'s {study.lead.label} ranges from "
         f"{' to '.join(ends)}. That is {'beyond' if matters else 'within'} the interval, so the "
         f"number {'matters' if matters else 'matters little'}."
     )
@@ -79,28 +79,28 @@ def number_of_folds(cells: Cells, main: Cell) -> Iterator[Finding]:
     yield finding("folds", "info", main.label, message, **numbers)
 
 
-def seed_luck(cells: Cells, cell: Cell) -> Iterator[Finding]:
-    layout, scores = cells.layout, cell.scores[:, TEST, 0]
-    if layout.axis != "train_size" or layout.fixed_test or len(scores) < 2 * FEWEST_REPEATS:
+def seed_luck(cells: Estimates, cell: Estimate) -> Iterator[Finding]:
+    study, scores = cells.study, cell.scores[:, TEST, 0]
+    if study.axis != "train_size" or study.fixed_test or len(scores) < 2 * FEWEST_REPEATS:
         return
     if cells.ledger.repeat[cell.splits[0]] != 0 or math.isnan(own := scores[0]):
         return
     scores = scores[~np.isnan(scores)]
-    rank = 1 + int((layout.lead.sign * (scores - own) > 0).sum())
+    rank = 1 + int((study.lead.sign * (scores - own) > 0).sum())
     low, high = np.percentile(scores, [5, 95])
     message = (
-        f"Seed {cells.seed}'s own split at size {layout.values[cell.place]} gives {cell.label} "
-        f"{layout.lead.label} {number(own)}, which ranks {rank} of {len(scores)} from the best. "
+        f"Seed {cells.seed}'s own split at size {study.values[cell.place]} gives {cell.label} "
+        f"{study.lead.label} {number(own)}, which ranks {rank} of {len(scores)} from the best. "
         f"Nine splits in ten fall between {number(low)} and {number(high)}."
     )
     numbers = {"score": own, "rank": rank, "splits": len(scores), "low": low, "high": high}
     yield finding("seed_luck", "info", cell.label, message, **numbers)
 
 
-def more_data(cells: Cells, main: Cell) -> Iterator[Finding]:
-    if not cells.layout.fixed_test:
+def more_data(cells: Estimates, main: Estimate) -> Iterator[Finding]:
+    if not cells.study.fixed_test:
         return
-    lead, rows = cells.layout.lead, round(main.sizes[TRAIN])
+    lead, rows = cells.study.lead, round(main.sizes[TRAIN])
     forecast = _forecast(cells, main)
     if forecast is None:
         message = (
@@ -128,7 +128,7 @@ def more_data(cells: Cells, main: Cell) -> Iterator[Finding]:
     yield finding("more_data", "info", main.label, message, helps=helps, **numbers)
 
 
-def _forecast(cells: Cells, main: Cell) -> tuple[float, float, float] | None:
+def _forecast(cells: Estimates, main: Estimate) -> tuple[float, float, float] | None:
     """The gain from doubling the rows, with its range, from a curve fitted to each repeat."""
     curve = [cell for cell in cells.along(main.label) if cell.place <= main.place]
     # The smallest sizes say little about the far end, and can be wild.
@@ -136,7 +136,7 @@ def _forecast(cells: Cells, main: Cell) -> tuple[float, float, float] | None:
     curve = recent if len(recent) >= 3 else curve[-3:]
     if len({cell.sizes[TRAIN] for cell in curve}) < 3:
         return None
-    scores = np.full((cells.layout.points[0].repeats, len(curve)), np.nan)
+    scores = np.full((cells.study.points[0].repeats, len(curve)), np.nan)
     for column, cell in enumerate(curve):
         scores[cells.ledger.repeat[cell.splits], column] = _merit(cell)
     scores = scores[~np.isnan(scores).any(axis=1)]
@@ -148,16 +148,16 @@ def _forecast(cells: Cells, main: Cell) -> tuple[float, float, float] | None:
     )
     errors = corrected_error(gains.std(axis=0, ddof=1), np.array(len(gains)), main.test_ratio)
     mean, half = gains.mean(axis=0), quantile(len(gains) - 1) * errors
-    lead = cells.layout.lead
+    lead = cells.study.lead
     room = math.inf if lead.perfect is None else abs(lead.perfect - main.test)
     gain, low, high = np.minimum([mean.mean(), (mean - half).min(), (mean + half).max()], room)
     return (0.0, 0.0, 0.0) if np.ptp(scores, axis=1).max() == 0 else (gain, low, high)
 
 
-def _merit(cell: Cell) -> np.ndarray:
+def _merit(cell: Estimate) -> np.ndarray:
     """Each split's lead score, higher for better, and pooled where its estimate is."""
-    layout, lead = cell.layout, cell.layout.lead
+    study, lead = cell.study, cell.study.lead
     if lead.pooled_from and lead.pooled_as != "root":
-        loss = cell.scores[:, TEST, layout.support[lead.pooled_from]]
-        return -loss / layout.spread[lead.pooled_from]
+        loss = cell.scores[:, TEST, study.support[lead.pooled_from]]
+        return -loss / study.spread[lead.pooled_from]
     return lead.sign * cell.scores[:, TEST, 0]

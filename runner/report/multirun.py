@@ -1,32 +1,28 @@
-"""The jobs of a multirun as one record."""
+"""The jobs of a multirun as one run."""
 
 from typing import Any
 
 import pandas as pd
 
-from runner.analysis.finding import Finding, finding, listed
-from runner.analysis.record import Record
-from runner.analysis.tables import STATISTICS
+from runner.findings.finding import Finding, finding, listed
+from runner.report.run import Run
+from runner.stats.tables import STATISTICS
 
 
-def combine_jobs(
-    manifest: dict[str, Any], jobs: dict[str, Record], config: dict[str, Any]
-) -> Record:
+def combine_jobs(manifest: dict[str, Any], jobs: dict[str, Run], config: dict[str, Any]) -> Run:
     frames = [
-        record.tables["summary"].assign(job=int(job), dataset=record.manifest["data"]["name"])
-        for job, record in jobs.items()
-        if len(record.tables["summary"])
+        run.tables["summary"].assign(job=int(job), dataset=run.manifest["data"]["name"])
+        for job, run in jobs.items()
+        if len(run.tables["summary"])
     ]
     summary = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
     first, last = ["job", "dataset", "model"], ["subset", "metric", *STATISTICS]
     axes = [column for column in summary if column not in first + last]
     tables = {"summary": summary.reindex(columns=first + axes + last)}
-    return Record(
-        manifest, tables, _scores(manifest, jobs) + _warnings(manifest, jobs), config, jobs
-    )
+    return Run(manifest, tables, _scores(manifest, jobs) + _warnings(manifest, jobs), config, jobs)
 
 
-def _scores(manifest: dict[str, Any], jobs: dict[str, Record]) -> list[Finding]:
+def _scores(manifest: dict[str, Any], jobs: dict[str, Run]) -> list[Finding]:
     labels = {str(job["job"]): job["label"] for job in manifest["jobs"]}
     return [
         finding(
@@ -37,13 +33,13 @@ def _scores(manifest: dict[str, Any], jobs: dict[str, Record]) -> list[Finding]:
             job=int(job),
             **each["numbers"],
         )
-        for job, record in jobs.items()
-        for each in record.findings
+        for job, run in jobs.items()
+        for each in run.findings
         if each["code"] == "score"
     ]
 
 
-def _warnings(manifest: dict[str, Any], jobs: dict[str, Record]) -> list[Finding]:
+def _warnings(manifest: dict[str, Any], jobs: dict[str, Run]) -> list[Finding]:
     """Each warning once, with the jobs that it is about."""
     about: dict[tuple[str, str | None, str], list[int]] = {}
     for job in manifest["jobs"]:

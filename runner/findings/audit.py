@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from runner.analysis.answers import answer
-from runner.analysis.cells import Cell, Cells
-from runner.analysis.finding import Finding, finding, number
-from runner.analysis.giveaways import suspected_groups
-from runner.analysis.patterns import row_keys
 from runner.data import Dataset
 from runner.evaluate import TEST
+from runner.findings.finding import Finding, finding, number
+from runner.findings.leakage import suspected_groups
+from runner.findings.patterns import row_keys
+from runner.findings.scores import answer
+from runner.stats.estimates import Estimate, Estimates
 from runner.studies import StudyConfig
 
 SWEEP_REPEATS, CURVE_REPEATS, LEAK_REPEATS = 20, 10, 2
@@ -30,14 +30,14 @@ class FollowUp:
     data: Dataset
     options: StudyConfig
     # The run's findings, given those so far and this study's scores.
-    conclude: Callable[[list[Finding], Cells], list[Finding]]
+    conclude: Callable[[list[Finding], Estimates], list[Finding]]
 
     def skipped(self, why: str) -> Finding:
         return finding("skipped", "info", None, f"{self.title} was not run. {why}", study=self.name)
 
 
 def follow_ups(
-    cells: Cells, data: Dataset, options: StudyConfig, findings: list[Finding]
+    cells: Estimates, data: Dataset, options: StudyConfig, findings: list[Finding]
 ) -> Iterator[FollowUp]:
     """All are run with the best model alone."""
     if not cells.ranked:
@@ -51,17 +51,17 @@ def follow_ups(
         yield from _leak_studies(cells, data, options, {each["code"]: each for each in findings})
 
 
-def _add_size_answers(findings: list[Finding], cells: Cells) -> list[Finding]:
+def _add_size_answers(findings: list[Finding], cells: Estimates) -> list[Finding]:
     wanted = ("split_size", "seed_luck", "more_data", "fit_failed")
     return findings + [each for each in answer(cells) if each["code"] in wanted]
 
 
 def _leak_studies(
-    cells: Cells, data: Dataset, options: StudyConfig, found: dict[str, Finding]
+    cells: Estimates, data: Dataset, options: StudyConfig, found: dict[str, Finding]
 ) -> Iterator[FollowUp]:
     best = cells.ranked[0]
-    point = cells.layout.points[best.point]
-    folds = 10 if cells.layout.leaves_one_out(best.point) else point.folds
+    point = cells.study.points[best.point]
+    folds = 10 if cells.study.leaves_one_out(best.point) else point.folds
     again = replace(
         options, kind="cross_validation", folds=folds, repeats=min(point.repeats, LEAK_REPEATS)
     )
@@ -97,17 +97,17 @@ def _leak_studies(
 
 def _weigh(
     code: str,
-    own: Cell,
+    own: Estimate,
     own_way: str,
     other_way: str,
     suspect: str | None,
     findings: list[Finding],
-    cells: Cells,
+    cells: Estimates,
 ) -> list[Finding]:
     """Say what a leak is worth, in the finding that raised it or else in a new one."""
     if not cells.ranked:
         return findings
-    other, lead = cells.ranked[0], own.layout.lead
+    other, lead = cells.ranked[0], own.study.lead
     worth, own_is_better = abs(own.test - other.test), lead.sign * (own.test - other.test) > 0
     better, worse = (own, other) if own_is_better else (other, own)
     text = (

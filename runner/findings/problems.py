@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from runner.analysis.cells import Cells
-from runner.analysis.finding import Finding, Level, finding, listed, number
 from runner.evaluate import TEST
+from runner.findings.finding import Finding, Level, finding, listed, number
 from runner.models import BASELINE
+from runner.stats.estimates import Estimates
 
 # Gaussian errors have a kurtosis of 3, and Laplace ones of 6.
 HEAVY_KURTOSIS = 6
@@ -15,15 +15,15 @@ HEAVY_KURTOSIS = 6
 NO_ERROR = 1e-16
 
 
-def problems(cells: Cells) -> Iterator[Finding]:
+def problems(cells: Estimates) -> Iterator[Finding]:
     yield from _failures(cells)
     yield from _undefined(cells)
     yield from _uncalled_classes(cells)
     yield from _heavy_tails(cells)
 
 
-def _failures(cells: Cells) -> Iterator[Finding]:
-    ledger, labels = cells.ledger, np.array([label for label, _ in cells.layout.models], object)
+def _failures(cells: Estimates) -> Iterator[Finding]:
+    ledger, labels = cells.ledger, np.array([label for label, _ in cells.study.models], object)
     for code, verb, noted in (
         ("fit_failed", "failed", ledger.errors),
         ("fit_warning", "warned", ledger.warnings),
@@ -38,15 +38,15 @@ def _failures(cells: Cells) -> Iterator[Finding]:
             yield finding(code, "warning", label, message, count=problem.count, splits=total)
 
 
-def _undefined(cells: Cells) -> Iterator[Finding]:
-    for label in cells.layout.labels:
+def _undefined(cells: Estimates) -> Iterator[Finding]:
+    for label in cells.study.labels:
         along = cells.along(label)
         if label == BASELINE or not along:
             continue
         total = sum(len(cell.splits) for cell in along)
         counts = total - np.sum([cell.moments[0][TEST] for cell in along], axis=0)
         by_cause: dict[tuple[str, int, bool], list[str]] = {}
-        for column, metric in enumerate(cells.layout.metrics):
+        for column, metric in enumerate(cells.study.metrics):
             if counts[column]:
                 pooled = not any(np.isnan(cell.estimates[TEST, column]) for cell in along) and (
                     bool(metric.pooled_from) or all(cell.tested for cell in along)
@@ -65,12 +65,12 @@ def _undefined(cells: Cells) -> Iterator[Finding]:
             yield finding("undefined_metric", level, label, message, count=count, splits=total)
 
 
-def _uncalled_classes(cells: Cells) -> Iterator[Finding]:
-    layout = cells.layout
-    if "precision" not in (metric.name for metric in layout.metrics) or layout.task == "regression":
+def _uncalled_classes(cells: Estimates) -> Iterator[Finding]:
+    study = cells.study
+    if "precision" not in (metric.name for metric in study.metrics) or study.task == "regression":
         return
     for cell in cells.ranked:
-        if missed := cell.estimates[TEST, layout.support["uncalled_classes"]]:
+        if missed := cell.estimates[TEST, study.support["uncalled_classes"]]:
             message = (
                 f"{cell.label} never predicts some classes ({missed:.2g} in the average test set). "
                 "Their precision is undefined, and the macro precision leaves them out."
@@ -78,14 +78,14 @@ def _uncalled_classes(cells: Cells) -> Iterator[Finding]:
             yield finding("undefined_metric", "warning", cell.label, message, classes=missed)
 
 
-def _heavy_tails(cells: Cells) -> Iterator[Finding]:
-    layout = cells.layout
-    if layout.task != "regression" or not cells.ranked:
+def _heavy_tails(cells: Estimates) -> Iterator[Finding]:
+    study = cells.study
+    if study.task != "regression" or not cells.ranked:
         return
     cell = cells.ranked[0]
-    second, fourth = (cell.estimates[TEST, layout.support[n]] for n in ("mse", "fourth_moment"))
+    second, fourth = (cell.estimates[TEST, study.support[n]] for n in ("mse", "fourth_moment"))
     if (
-        second > NO_ERROR * layout.spread["mse"]
+        second > NO_ERROR * study.spread["mse"]
         and (kurtosis := fourth / second**2) > HEAVY_KURTOSIS
     ):
         message = (

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator
 
-from runner.analysis.cells import Cells
-from runner.analysis.compare import SIGNIFICANT, Comparison, compare_all
-from runner.analysis.finding import Finding, finding, number
+from runner.findings.finding import Finding, finding, number
 from runner.models import BASELINE
+from runner.stats.comparisons import SIGNIFICANT, Comparison, compare_all
+from runner.stats.estimates import Estimates
 
 
-def verdicts(cells: Cells) -> Iterator[Finding]:
+def verdicts(cells: Estimates) -> Iterator[Finding]:
     """The best model against each of the others, and against the baseline."""
     if not cells.ranked:
         return
@@ -22,13 +22,13 @@ def verdicts(cells: Cells) -> Iterator[Finding]:
 
 
 def _verdict(pair: Comparison, n_pairs: int) -> Finding:
-    lead, (a, b) = pair.a.layout.lead, pair[:2]
+    lead, (a, b) = pair.a.study.lead, pair[:2]
     difference, low, high, _, _, p, chance, upsets = (float(values[0]) for values in pair[2:])
     if lead.sign * difference < 0:  # pooling can rank two close models the other way round
         a, b, difference, low, high, chance = b, a, -difference, -high, -low, 1 - chance
     ahead, least, most = abs(difference), *sorted((lead.sign * low, lead.sign * high))
     averaged = " on the average split" if lead.pooled_from and not a.tested else ""
-    by = f"by {number(ahead)} {lead.label}{averaged}{'' if a.layout.param else a.where}"
+    by = f"by {number(ahead)} {lead.label}{averaged}{'' if a.study.param else a.where}"
     if not math.isnan(p):
         evidence = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
         evidence += f", adjusted for {n_pairs} pairs" * (n_pairs > 1)
