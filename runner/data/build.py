@@ -78,6 +78,8 @@ def without_features(
         positive=outcome.positive,
         groups=None if group is None else _structure(group.take(rows), "group"),
         time=None if time is None else _structure(time.take(rows), "time"),
+        times=None if time is None else _times(time.take(rows)),
+        max_levels=config.max_levels,
         group_name=None if group is None else group.name,
         time_name=None if time is None else time.name,
         dropped_rows={why: count for why, count in dropped.items() if count},
@@ -147,6 +149,13 @@ def _structure(cells: Cells, role: str) -> np.ndarray:
             "in time. Use a column of numbers, or of dates such as 2024-01-31."
         )
     return ranks(column)
+
+
+def _times(cells: Cells) -> np.ndarray:
+    column = read_column(replace(cells, categorical=False))
+    if column.kind != "date":
+        return column.values
+    return np.rint(column.values * 86_400e3).astype("datetime64[ms]").astype("datetime64[us]")
 
 
 def _transform_target(dataset: Dataset, table: Table, transform: Transform) -> Dataset:

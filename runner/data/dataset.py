@@ -21,6 +21,11 @@ class Feature:
     kind: Literal["number", "category", "date"] = "number"
     levels: tuple[str, ...] = ()  # of a category, sorted; the column holds positions in it
     scaling: Scaling | None = None  # from dataset.columns; fitted inside each split
+    column: str = ""  # the source column, which a date's features share; `name` by default
+
+    def __post_init__(self) -> None:
+        if not self.column:
+            object.__setattr__(self, "column", self.name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +44,19 @@ class Dataset:
     raw: Any = None  # the caller's own X, for estimators that are used as they are
     groups: np.ndarray | None = None  # codes from 0, in the order of np.unique
     time: np.ndarray | None = None  # ranks from 0; equal times share one
+    times: np.ndarray | None = None  # what `time` ranks: datetime64[us] or float64
+    weights: np.ndarray | None = None  # float64, none negative
+    fold: np.ndarray | None = None  # each row's test fold, from 0; -1 is never tested
+    is_test: np.ndarray | None = None  # the fixed test rows, which follow the training rows
     group_name: str | None = None
     time_name: str | None = None
+    weight_name: str | None = None
+    fold_name: str | None = None
+    max_levels: int | None = None  # a category's rarer levels are pooled inside each split
     left_out: dict[str, str] = field(default_factory=dict)  # column: why
     dropped_rows: dict[str, int] = field(default_factory=dict)  # why: how many
     identifiers: dict[str, np.ndarray] = field(default_factory=dict)  # left-out ids that repeat
+    row_names: np.ndarray | None = None  # codes that differ where a left-out name or ticket does
     notes: tuple[str, ...] = ()  # how the file was read, in sentences
 
     @property
@@ -75,6 +88,12 @@ class Dataset:
         def recoded(codes: np.ndarray | None) -> np.ndarray | None:
             return None if codes is None else np.unique(codes[keep], return_inverse=True)[1]
 
+        def kept(values: np.ndarray | None) -> np.ndarray | None:
+            return None if values is None else values[keep]
+
+        fold = kept(self.fold)
+        if fold is not None:
+            fold = np.where(fold < 0, -1, np.searchsorted(np.unique(fold[fold >= 0]), fold))
         return replace(
             self,
             y=self.y[keep],
@@ -83,6 +102,11 @@ class Dataset:
             raw=None if self.raw is None else take_rows(self.raw, keep),
             groups=recoded(self.groups),
             time=recoded(self.time),
+            times=kept(self.times),
+            weights=kept(self.weights),
+            fold=fold,
+            is_test=kept(self.is_test),
+            row_names=kept(self.row_names),
             identifiers={name: codes[keep] for name, codes in self.identifiers.items()},
         )
 
@@ -91,7 +115,8 @@ class Dataset:
         names = [(feature.name, *feature.levels) for feature in self.features]
         matrix = self.matrix if sparse.issparse(self.matrix) else np.ascontiguousarray(self.matrix)
         parts = (matrix, self.y, self.groups, self.time, repr((names, self.classes.tolist())))
-        return str(joblib.hash(parts, hash_name="sha1"))
+        more = (self.times, self.weights, self.fold, self.is_test, self.max_levels)
+        return str(joblib.hash((parts, more), hash_name="sha1"))
 
     def describe(self) -> dict[str, Any]:
         """What was understood, as plain values: printed before fitting and stored with the run."""
@@ -109,6 +134,9 @@ class Dataset:
             "columns": columns,
             "group": self.group_name,
             "time": self.time_name,
+            "weight": self.weight_name,
+            "fold": self.fold_name,
+            "test_rows": None if self.is_test is None else int(self.is_test.sum()),
             "left_out": self.left_out,
             "dropped_rows": self.dropped_rows,
             "notes": list(self.notes),

@@ -97,7 +97,7 @@ def encode(cells: Cells, column: Column, transform: Transform) -> dict[Feature, 
             if not why_constant(Column("number", values)):
                 parts[f"{name} ({part})"] = values
     return {
-        Feature(part, column.kind, scaling=transform.scaling): values
+        Feature(part, column.kind, scaling=transform.scaling, column=name): values
         for part, values in parts.items()
     }
 

@@ -20,11 +20,17 @@ class DatasetConfig:
     drop: list[str] | None = None
     columns: dict[str, Any] | None = None  # column: a transform, or a list of them
     group: str | None = None
-    time: str | None = None
+    time: Any = None  # a column, or a list of a date and a time-of-day column
+    weight: str | None = None
+    fold: str | None = None
+    test_path: str | None = None
     positive: str | None = None
-    missing: list[str] | None = None
+    missing: Any = None  # markers for all columns, or lists of them by column
+    max_levels: int | None = None
+    other_targets: list[str] | None = None  # those of a multirun's other jobs; never features
     sheet: str | None = None
     # Each of these is worked out from the file, and asked for when the file is ambiguous.
+    encoding: str | None = None
     separator: str | None = None  # comma, semicolon, tab, bar, spaces, or one character
     header: str | None = None  # the row that holds the names, or "none"
     decimal: str | None = None  # point or comma
