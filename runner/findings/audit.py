@@ -1,26 +1,31 @@
-"""Further studies that a cross-validation calls for, and what their outcome means."""
+"""The studies that follow a cross-validation: what leaks cost, and then what sizes suit."""
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from runner.data import Dataset
-from runner.evaluate import TEST
-from runner.findings.finding import Finding, finding, number
+from runner.findings import old_audit
+from runner.findings.finding import Finding, finding
+from runner.findings.leak_costs import Leak, measure, with_cost
 from runner.findings.leakage import suspected_groups
 from runner.findings.patterns import row_keys
 from runner.findings.scores import answer
-from runner.stats.estimates import Estimate, Estimates
+from runner.stats.estimates import Estimates
 from runner.studies import StudyConfig
 
-SWEEP_REPEATS, CURVE_REPEATS, LEAK_REPEATS = 20, 10, 2
-CURVE_SIZES = [0.1, 0.2, 0.3, 0.45, 0.6, 0.8]
-# A suspicion that no check raised must cost this share of the error to be reported.
-WORTH_REPORTING = 0.1
+# The fewest and the most repeats. Tables of up to FULL_REPEATS_ROWS rows get the most.
+SWEEP_REPEATS, CURVE_REPEATS, LEAK_REPEATS = (5, 20), (3, 10), (1, 2)
+FULL_REPEATS_ROWS = 5000
+CURVE_SIZES, LARGE_CURVE_SIZES = [0.1, 0.2, 0.3, 0.45, 0.6, 0.8], [0.1, 0.3, 0.5, 0.8]
+LARGE_ROWS = 50_000
+# Size studies need more blocks of rows than a cross-validation has folds.
+SIZE_BLOCKS, BLOCKS = 20, "block of rows"
+SIZE_ANSWERS = {"split_size", "seed_luck", "more_data", "fit_failed"}
+# Findings about a model that a change to honest splits does not outdate.
+LASTING = {"fit_failed", "fit_warning", "folds", "speed"}
 
 
 @dataclass(frozen=True)
@@ -29,117 +34,171 @@ class FollowUp:
     title: str
     data: Dataset
     options: StudyConfig
-    # The run's findings, given those so far and this study's scores.
-    conclude: Callable[[list[Finding], Estimates], list[Finding]]
-
-    def skipped(self, why: str) -> Finding:
-        return finding("skipped", "info", None, f"{self.title} was not run. {why}", study=self.name)
+    models: tuple[str, ...]  # the labels of those to fit
 
 
-def follow_ups(
-    cells: Estimates, data: Dataset, options: StudyConfig, findings: list[Finding]
-) -> Iterator[FollowUp]:
-    """All are run with the best model alone."""
-    if not cells.ranked:
-        return
-    if options.kind == "audit":
-        sweep = replace(options, kind="split_sweep", repeats=SWEEP_REPEATS)
-        yield FollowUp("split_sweep", "Split size", data, sweep, _add_size_answers)
-        curve = replace(options, kind="learning_curve", sizes=CURVE_SIZES, repeats=CURVE_REPEATS)
-        yield FollowUp("learning_curve", "Learning curve", data, curve, _add_size_answers)
-    if options.kind == "audit" or options.measure_leaks:
-        yield from _leak_studies(cells, data, options, {each["code"]: each for each in findings})
+@dataclass(frozen=True)
+class _Setting:
+    """The strictest way of scoring that has proved necessary, and its scores."""
+
+    data: Dataset
+    options: StudyConfig
+    estimates: Estimates
+    ways: tuple[str, ...] = ()  # how it differs from what was asked for
 
 
-def _add_size_answers(findings: list[Finding], cells: Estimates) -> list[Finding]:
-    wanted = ("split_size", "seed_luck", "more_data", "fit_failed")
-    return findings + [each for each in answer(cells) if each["code"] in wanted]
+_Candidates = Iterator[tuple[str, Leak, Dataset, dict[str, Any]]]
 
 
-def _leak_studies(
-    cells: Estimates, data: Dataset, options: StudyConfig, found: dict[str, Finding]
-) -> Iterator[FollowUp]:
-    best = cells.ranked[0]
-    point = cells.study.points[best.point]
-    folds = 10 if cells.study.leaves_one_out(best.point) else point.folds
-    again = replace(
-        options, kind="cross_validation", folds=folds, repeats=min(point.repeats, LEAK_REPEATS)
-    )
+def follow_ups(*arguments: Any) -> Any:
+    return (old_audit.follow_ups if len(arguments) == 4 else _follow_ups)(*arguments)
 
-    def leak(code: str, name: str, own: str, other: str, changed: Dataset, **keys: Any) -> FollowUp:
-        conclude = partial(_weigh, code, best, own, other, keys.pop("column", None))
-        return FollowUp(
-            name, f"Cross-validation {other}", changed, replace(again, **keys), conclude
-        )
 
-    if data.time is not None:
-        untimed = replace(data, time=None, time_name=None)
-        yield leak("row_order", "shuffled", "in time order", "shuffled", untimed, shuffle=True)
-    elif "row_order" in found and not options.shuffle:
-        yield leak("row_order", "shuffled", "in row order", "shuffled", data, shuffle=True)
-    elif "row_order" in found and not found["row_order"]["numbers"]["sorted"]:
-        # Blocks of rows as groups, since stratified folds would mix the order up again.
-        blocks = replace(data, groups=np.arange(data.n_rows) * folds // data.n_rows)
-        yield leak("row_order", "ordered", "shuffled", "in row order", blocks, repeats=1)
-    if "duplicates" in found:
+def _follow_ups(
+    wanted: tuple[str, ...],
+    estimates: Estimates,
+    data: Dataset,
+    options: StudyConfig,
+    findings: list[Finding],
+) -> Generator[FollowUp, Estimates | str, list[Finding]]:
+    """Yields studies, is sent each one's estimates or why it was skipped, and returns findings."""
+    if not estimates.ranked:
+        return findings
+    setting = _Setting(data, options, estimates)
+    for candidates in (_duplicates, _groups, _row_order) if "leaks" in wanted else ():
+        for name, leak, changed, keys in candidates(setting, findings):
+            study = _leak_study(setting, name, leak, changed, keys)
+            outcome = yield study
+            if isinstance(outcome, str):
+                findings = [*findings, _skipped(study, outcome)]
+            elif cost := measure(leak, setting.estimates, outcome):
+                findings = with_cost(findings, cost, outcome, name)
+                if cost.proves_leak:
+                    ways = (*setting.ways, leak.other_way)
+                    setting = _Setting(changed, study.options, outcome, ways)
+                    findings = _with_honest_answers(findings, setting, name)
+                    break
+    for study in _size_studies(setting) if "sizes" in wanted else ():
+        outcome = yield study
+        if isinstance(outcome, str):
+            findings = [*findings, _skipped(study, outcome)]
+        else:
+            findings = findings + [f for f in answer(outcome) if f["code"] in SIZE_ANSWERS]
+    return findings
+
+
+def expected_follow_ups(
+    wanted: tuple[str, ...], data: Dataset, options: StudyConfig
+) -> list[StudyConfig]:
+    """A guess, before any fit, at the studies that will follow."""
+    expected = []
+    if "leaks" in wanted:
+        declared = (data.time is not None) + (data.groups is not None)
+        again = replace(options, kind="cross_validation", repeats=_repeats(LEAK_REPEATS, data))
+        expected += [again] * declared
+    if "sizes" in wanted:
+        expected += _size_options(data, options)
+    return expected
+
+
+def _skipped(study: FollowUp, why: str) -> Finding:
+    return finding("skipped", "info", None, f"{study.title} was not run. {why}", study=study.name)
+
+
+def _repeats(bounds: tuple[int, int], data: Dataset) -> int:
+    """More rows need fewer repeats for the same precision."""
+    fewest, most = bounds
+    return min(max(round(most * FULL_REPEATS_ROWS / data.n_rows), fewest), most)
+
+
+def _size_options(data: Dataset, options: StudyConfig) -> list[StudyConfig]:
+    sizes = CURVE_SIZES if data.n_rows < LARGE_ROWS else LARGE_CURVE_SIZES
+    return [
+        replace(options, kind="split_sweep", repeats=_repeats(SWEEP_REPEATS, data)),
+        replace(options, kind="learning_curve", sizes=sizes, repeats=_repeats(CURVE_REPEATS, data)),
+    ]
+
+
+def _size_studies(setting: _Setting) -> Iterator[FollowUp]:
+    data, best = setting.data, setting.estimates.ranked[0].label
+    if data.group_name == BLOCKS:
+        data = _in_blocks(data, SIZE_BLOCKS)
+    titles = ("Split size", "Learning curve")
+    for title, options in zip(titles, _size_options(data, setting.options), strict=True):
+        yield FollowUp(options.kind, ", ".join([title, *setting.ways]), data, options, (best,))
+
+
+def _folds(setting: _Setting) -> int:
+    study, point = setting.estimates.study, setting.estimates.ranked[0].point
+    return 10 if study.leaves_one_out(point) else study.points[point].folds
+
+
+def _leak_study(
+    setting: _Setting, name: str, leak: Leak, data: Dataset, keys: dict[str, Any]
+) -> FollowUp:
+    ranked = setting.estimates.ranked
+    done = setting.estimates.study.points[ranked[0].point].repeats
+    repeats = min(done, _repeats(LEAK_REPEATS, data))
+    keys = {"kind": "cross_validation", "folds": _folds(setting), "repeats": repeats} | keys
+    # Without the leak, another model may be the best.
+    labels = tuple(cell.label for cell in (ranked if leak.other_is_strict else ranked[:1]))
+    title = f"Cross-validation {', '.join([*setting.ways, leak.other_way])}"
+    return FollowUp(name, title, data, replace(setting.options, **keys), labels)
+
+
+def _raised(findings: list[Finding], code: str) -> Finding | None:
+    return next((each for each in findings if each["code"] == code), None)
+
+
+def _duplicates(setting: _Setting, findings: list[Finding]) -> _Candidates:
+    if _raised(findings, "duplicates"):
+        data = setting.data
         unique = data.subset(np.sort(np.unique(row_keys(data), return_index=True)[1]))
-        yield leak("duplicates", "deduplicated", "with duplicates", "without duplicates", unique)
+        leak = Leak("duplicates", "with duplicates", "without duplicates", True)
+        yield "deduplicated", leak, unique, {}
+
+
+def _groups(setting: _Setting, findings: list[Finding]) -> _Candidates:
+    data = setting.data
     if data.groups is not None:
-        mixed, own = replace(data, groups=None, group_name=None), f"grouped by {data.group_name}"
-        yield leak("group_leak", "ungrouped", own, "with random splits", mixed)
+        leak = Leak("group_leak", f"grouped by {data.group_name}", "without groups", False)
+        yield "ungrouped", leak, replace(data, groups=None, group_name=None), {}
     elif data.time is None:
         for index, (name, codes) in enumerate(suspected_groups(data).items(), start=1):
-            grouped, own = replace(data, groups=codes, group_name=name), "with random splits"
-            yield leak(
-                "group_leak", f"grouped_{index}", own, f"grouped by {name}", grouped, column=name
-            )
+            leak = Leak("group_leak", "with random splits", f"grouped by {name}", True, name)
+            yield f"grouped_{index}", leak, replace(data, groups=codes, group_name=name), {}
 
 
-def _weigh(
-    code: str,
-    own: Estimate,
-    own_way: str,
-    other_way: str,
-    suspect: str | None,
-    findings: list[Finding],
-    cells: Estimates,
-) -> list[Finding]:
-    """Say what a leak is worth, in the finding that raised it or else in a new one."""
-    if not cells.ranked:
-        return findings
-    other, lead = cells.ranked[0], own.study.lead
-    worth, own_is_better = abs(own.test - other.test), lead.sign * (own.test - other.test) > 0
-    better, worse = (own, other) if own_is_better else (other, own)
-    text = (
-        f"{own.label} scores {lead.label} {number(own.test)} {own_way} and {number(other.test)} "
-        f"{other_way}"
-    )
-    means = [cell.moments[1][TEST, 0] for cell in (own, other)]
-    if lead.pooled_from and np.isfinite(means).all():
-        text += f" (means over folds: {number(means[0])} and {number(means[1])})"
-    if code == "row_order" and own_is_better == (own_way == "shuffled"):
-        text += f", so row order costs {number(worth, 2)}."
-    else:
-        text += f", a difference of {number(worth, 2)}."
-    numbers = {"score": own.test, "other_score": other.test, "worth": worth}
+def _row_order(setting: _Setting, findings: list[Finding]) -> _Candidates:
+    data, raised = setting.data, _raised(findings, "row_order")
+    if data.time is not None:
+        untimed = replace(data, time=None, time_name=None)
+        leak = Leak("row_order", "in time order", "shuffled", False)
+        yield "shuffled", leak, untimed, {"shuffle": True}
+    elif raised and not setting.options.shuffle:
+        leak = Leak("row_order", "in row order", "shuffled", False)
+        yield "shuffled", leak, data, {"shuffle": True}
+    elif raised and not raised["numbers"]["sorted"]:
+        leak = Leak("row_order", "shuffled", "in row order", True)
+        yield "ordered", leak, _in_blocks(data, _folds(setting)), {"repeats": 1}
 
-    for raised in findings:
-        if raised["code"] == code and "worth" not in raised["numbers"]:
-            message, known = f"{raised['message']} {text}", raised["numbers"] | numbers
-            weighed = finding(code, raised["level"], own.label, message, **known)
-            return [weighed if each is raised else each for each in findings]
-    perfect = lead.perfect or 0.0
-    low, high = better.intervals[0]
-    matters = worth > WORTH_REPORTING * abs(better.test - perfect) and not (
-        math.isfinite(low) and low <= worse.test <= high
-    )
-    if not matters or own_is_better != (suspect is not None):
-        return findings
-    if suspect is None:
-        message = f"The declared splits prevent a leak: {text}"
-        return [*findings, finding(code, "info", own.label, message, **numbers)]
-    message = (
-        f"{suspect} behaves as a group: {text} If new rows will have new values of it, set "
-        "dataset.group to it."
-    )
-    return [*findings, finding(code, "warning", own.label, message, column=suspect, **numbers)]
+
+def _in_blocks(data: Dataset, count: int) -> Dataset:
+    """Blocks of rows as groups, since stratified folds would mix the order up again."""
+    return replace(data, groups=np.arange(data.n_rows) * count // data.n_rows, group_name=BLOCKS)
+
+
+def _with_honest_answers(findings: list[Finding], setting: _Setting, study: str) -> list[Finding]:
+    """The findings, with those that rest on flattered scores drawn again from honest ones."""
+    kept = [
+        each
+        for each in findings
+        if each["model"] is None or each["code"] in LASTING or "worth" in each["numbers"]
+    ]
+    honest = [each for each in answer(setting.estimates) if each["code"] not in LASTING]
+    way = ", ".join(setting.ways)
+    for each in honest:
+        each["numbers"]["study"] = study
+        if each["code"] == "score":
+            each["message"] = f"{way[0].upper()}{way[1:]}, {each['message']}"
+    return kept + honest

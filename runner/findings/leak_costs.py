@@ -1,0 +1,144 @@
+"""What a leak is worth: the same model's score with and without it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from runner.evaluate import TEST
+from runner.findings.finding import Finding, Level, finding, number
+from runner.models import BASELINE
+from runner.stats.comparisons import SIGNIFICANT, compare_all
+from runner.stats.estimates import Estimate, Estimates
+
+# A leak's cost, as a share of the flattered error.
+SERIOUS, NEGLIGIBLE = 0.1, 0.05
+# A cost below this share of the baseline's error is nothing, however small the model's own.
+NO_COST = 1e-3
+
+
+@dataclass(frozen=True)
+class Leak:
+    """Two ways to score, of which one may let the test rows leak into training."""
+
+    code: str
+    own_way: str  # as in "scores 0.9 with random splits"
+    other_way: str
+    other_is_strict: bool
+    column: str | None = None  # a suspected group
+
+
+@dataclass(frozen=True)
+class Cost:
+    leak: Leak
+    own: Estimate
+    other: Estimate
+    baseline_error: float
+
+    @property
+    def lax(self) -> Estimate:
+        return self.own if self.leak.other_is_strict else self.other
+
+    @property
+    def strict(self) -> Estimate:
+        return self.other if self.leak.other_is_strict else self.own
+
+    @property
+    def amount(self) -> float:
+        """By how much the lax score is the better one."""
+        return self.own.study.lead.sign * (self.lax.test - self.strict.test)
+
+    def exceeds(self, share: float) -> bool:
+        return self.amount > max(share * _error(self.lax), NO_COST * self.baseline_error)
+
+    @property
+    def is_serious(self) -> bool:
+        low, high = self.lax.intervals[0]
+        return self.exceeds(SERIOUS) and not low <= self.strict.test <= high
+
+    @property
+    def proves_leak(self) -> bool:
+        return self.leak.other_is_strict and self.is_serious
+
+
+def measure(leak: Leak, own: Estimates, other: Estimates) -> Cost | None:
+    """For the best model so far, or None if that has no score the other way."""
+    best = own.ranked[0]
+    again, baseline = other.main(best.label), own.cells.get((BASELINE, best.place))
+    error = _error(baseline) if baseline and math.isfinite(baseline.test) else 0.0
+    return Cost(leak, best, again, error) if again else None
+
+
+def with_cost(findings: list[Finding], cost: Cost, other: Estimates, study: str) -> list[Finding]:
+    """Put the cost in the finding that raised the leak, or in a new one if it is serious."""
+    leak = cost.leak
+    raised = next(
+        (f for f in findings if f["code"] == leak.code and "worth" not in f["numbers"]), None
+    )
+    numbers = {"score": cost.own.test, "other_score": cost.other.test, "worth": abs(cost.amount)}
+    numbers |= {"study": study} | (raised["numbers"] if raised else {})
+    level: Level = "warning"
+    if raised:
+        message = f"{raised['message']} {_both_scores(cost)}"
+        level = raised["level"]
+        if not cost.exceeds(NEGLIGIBLE):
+            message, level = f"{_harmless(raised)} {_both_scores(cost)}", "info"
+    elif not cost.is_serious:
+        return findings
+    elif leak.column is None:
+        message, level = f"The declared splits prevent a leak: {_both_scores(cost)}", "info"
+    else:
+        numbers["column"] = leak.column
+        message = (
+            f"{leak.column} behaves as a group: {_both_scores(cost)} If new rows will have new "
+            "values of it, set dataset.group to it."
+        )
+    if cost.proves_leak:
+        headline, honest = _honest_score(other, leak.other_way)
+        message, level, numbers = f"{headline} {message}", "warning", numbers | honest
+    weighed = finding(leak.code, level, cost.own.label, message, **numbers)
+    return [weighed, *(each for each in findings if each is not raised)]
+
+
+def _error(cell: Estimate) -> float:
+    return abs(cell.test - (cell.study.lead.perfect or 0.0))
+
+
+def _harmless(raised: Finding) -> str:
+    numbers = raised["numbers"]
+    if raised["code"] == "duplicates":
+        return f"The {numbers['count']:,} duplicate rows do not flatter the score:"
+    if raised["code"] == "target_leak":
+        return f"{raised['message']} The score does not depend on it:"
+    return "Row order carries signal, but shuffling does not flatter the score:"
+
+
+def _both_scores(cost: Cost) -> str:
+    own, other, lead = cost.own, cost.other, cost.own.study.lead
+    text = (
+        f"{own.label} scores {lead.label} {number(own.test)} {cost.leak.own_way} and "
+        f"{number(other.test)} {cost.leak.other_way}"
+    )
+    means = [cell.moments[1][TEST, 0] for cell in (own, other)]
+    if lead.pooled_from and np.isfinite(means).all():
+        text += f" (means over folds: {number(means[0])} and {number(means[1])})"
+    if cost.leak.code == "row_order" and cost.exceeds(NEGLIGIBLE):
+        return f"{text}, so row order costs {number(cost.amount, 2)}."
+    return f"{text}."
+
+
+def _honest_score(estimates: Estimates, way: str) -> tuple[str, dict[str, float]]:
+    best, lead = estimates.ranked[0], estimates.study.lead
+    text = f"The honest score is {lead.label} {number(best.test)}, from {best.label} {way}"
+    numbers = {"honest_score": best.test}
+    baseline = estimates.cells.get((BASELINE, best.place))
+    if baseline is None or math.isnan(baseline.test):
+        return f"{text}.", numbers
+    if lead.sign * (best.test - baseline.test) <= 0:
+        verdict = "is no better than"
+    elif compare_all([best, baseline])[0].p_value[0] < SIGNIFICANT:
+        verdict = "beats"
+    else:
+        verdict = "is not clearly better than"
+    text += f". That {verdict} the baseline's {number(baseline.test)}."
+    return text, numbers | {"baseline": baseline.test}

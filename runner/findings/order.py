@@ -1,0 +1,36 @@
+"""The order in which findings are stored and shown."""
+
+from runner.findings.finding import Finding
+
+# Warnings after which the scores cannot be taken at face value, gravest first.
+GRAVE = ("missing_marker", "target_leak", "fit_failed", "group_leak", "duplicates", "row_order")
+# What a study was run to learn.
+ANSWERS = {
+    "permutation",
+    "columns",
+    "ranking",
+    "score",
+    "comparison",
+    "threshold",
+    "split_size",
+    "more_data",
+    "folds",
+}
+# What was left out of the table, which the run also reports before it fits.
+LEFT_OUT = {"dropped_column", "dropped_rows"}
+
+
+def in_order(findings: list[Finding]) -> list[Finding]:
+    """Proven leaks, grave warnings, answers, other warnings, and then notes."""
+    return sorted(findings, key=_importance)
+
+
+def _importance(each: Finding) -> tuple[int, int]:
+    code, warning = each["code"], each["level"] == "warning"
+    if "honest_score" in each["numbers"]:
+        return 0, 0
+    if warning and code in GRAVE:
+        return 1, GRAVE.index(code)
+    if code in ANSWERS:
+        return 2, 0
+    return 3 if warning else 4, code in LEFT_OUT
