@@ -4,77 +4,175 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 from sklearn.datasets import load_iris
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
 import runner
-from runner.metrics import METRICS, Predictions, Rows, Sample, Truth, score
+from runner.metrics import (
+    METRICS,
+    AllBut,
+    LinearPredictions,
+    Predictions,
+    Rows,
+    Sample,
+    Truth,
+    score,
+    supporting_metrics,
+)
 from tests.reference import findings, linear_table, own
 
 
-def averaged(function, actual, predicted, chances):
+def averaged(function, actual, predicted, chances, weights):
     how = {"average": "macro"} if chances.shape[1] > 2 else {}
-    return function(actual, predicted, zero_division=np.nan, **how)
+    return function(actual, predicted, zero_division=np.nan, sample_weight=weights, **how)
 
 
-def one_against_rest(function, actual, predicted, chances):
+def one_against_rest(function, actual, predicted, chances, weights):
     labels = range(chances.shape[1]) if chances.shape[1] > 2 else [1]
-    return np.mean([function(actual == label, chances[:, label]) for label in labels])
+    return np.mean([function(actual == k, chances[:, k], sample_weight=weights) for k in labels])
+
+
+def of_values(function):
+    return lambda actual, predicted, _, weights: function(actual, predicted, sample_weight=weights)
+
+
+def relative_absolute_error(actual, predicted, _, weights):
+    deviation = np.average(abs(actual - np.average(actual, weights=weights)), weights=weights)
+    return sk.mean_absolute_error(actual, predicted, sample_weight=weights) / deviation
 
 
 INDEPENDENT = {
-    "mse": lambda a, p, c: sk.mean_squared_error(a, p),
-    "rmse": lambda a, p, c: sk.root_mean_squared_error(a, p),
-    "mae": lambda a, p, c: sk.mean_absolute_error(a, p),
-    "r2": lambda a, p, c: sk.r2_score(a, p),
-    "rae": lambda a, p, c: sk.mean_absolute_error(a, p) / np.abs(a - a.mean()).mean(),
-    "rse": lambda a, p, c: 1 - sk.r2_score(a, p),
-    "mape": lambda a, p, c: sk.mean_absolute_percentage_error(a, p),
-    "accuracy": lambda a, p, c: sk.accuracy_score(a, p),
+    "mse": of_values(sk.mean_squared_error),
+    "rmse": of_values(sk.root_mean_squared_error),
+    "mae": of_values(sk.mean_absolute_error),
+    "r2": of_values(sk.r2_score),
+    "rae": relative_absolute_error,
+    "rse": lambda a, p, c, w: 1 - sk.r2_score(a, p, sample_weight=w),
+    "mape": of_values(sk.mean_absolute_percentage_error),
+    "accuracy": of_values(sk.accuracy_score),
     "precision": partial(averaged, sk.precision_score),
     "recall": partial(averaged, sk.recall_score),
     "f1": partial(averaged, sk.f1_score),
-    "balanced_accuracy": lambda a, p, c: sk.balanced_accuracy_score(a, p),
-    "mcc": lambda a, p, c: sk.matthews_corrcoef(a, p),
+    "balanced_accuracy": of_values(sk.balanced_accuracy_score),
+    "mcc": of_values(sk.matthews_corrcoef),
     "roc_auc": partial(one_against_rest, sk.roc_auc_score),
     "average_precision": partial(one_against_rest, sk.average_precision_score),
-    "log_loss": lambda a, p, c: sk.log_loss(a, c),
-    "brier": lambda a, p, c: sk.brier_score_loss(a, c),
+    "log_loss": lambda a, p, c, w: sk.log_loss(a, c, sample_weight=w),
+    "brier": lambda a, p, c, w: sk.brier_score_loss(a, c, sample_weight=w),
 }
+LAYOUTS = [
+    "one split",
+    "indexed",
+    "over all",
+    "all but",
+    "all but indexed",
+    "permuted",
+    "resamples",
+]
 
 
-def truth_of(y, n_classes):
-    return Truth(np.asarray(y), np.arange(n_classes), 1 if n_classes == 2 else None)
+def truth_of(y, n_classes, weights=None):
+    return Truth(np.asarray(y), np.arange(n_classes), 1 if n_classes == 2 else None, weights)
 
 
-@pytest.mark.parametrize(
-    "layout", ["one split", "small subsets", "large subsets", "resampled", "bootstrap"]
-)
-@pytest.mark.parametrize("name", METRICS)
-def test_every_metric_equals_an_independent_one(name, layout):
-    random, n, metric = np.random.default_rng(0), 600, METRICS[name]
-    for n_classes in (0,) if metric.task == "regression" else (2, 3):
-        draw = partial(random.integers, 0, n_classes) if n_classes else partial(random.normal, 3, 2)
-        truth, predicted = truth_of(draw(n), n_classes), draw((3, n))
-        votes = random.integers(0, 4, (3, n, n_classes)) + (np.arange(n_classes) == 0)  # many ties
-        chances = votes / votes.sum(axis=2, keepdims=True)
-        repeats = layout in ("resampled", "bootstrap")
-        sizes = {"one split": [90], "small subsets": [50, 70, 60]}.get(layout, [300, 500, 400])
-        subsets = [random.choice(n, size, replace=repeats) for size in sizes]
-        rows = Rows.of(truth, subsets)
-        if repeats:
-            weights = np.array([np.bincount(subset, minlength=n) for subset in subsets], float)
-            rows = Rows(truth, weights)
-        batch = slice(len(subsets))
-        if layout == "bootstrap":  # one set of predictions for all the subsets
-            predicted[:], chances[:], batch = predicted[0], chances[0], slice(1)
-        predictions = Predictions(truth, predicted[batch], chances[batch], chances[batch])
+def drawn(n_classes, weighted, n=600, splits=3, permuted=False):
+    """A truth, and each split's predicted values and probabilities."""
+    random = np.random.default_rng(0)
+    draw = partial(random.integers, 0, n_classes) if n_classes else partial(random.normal, 3, 2)
+    weights = random.exponential(0.01, n) * (random.random(n) > 0.1) if weighted else None
+    votes = random.integers(0, 4, (splits, n, n_classes)) + (np.arange(n_classes) == 0)  # many ties
+    truth = truth_of(draw((splits, n) if permuted else n), n_classes, weights)
+    return truth, draw((splits, n)), votes / votes.sum(axis=2, keepdims=True)
+
+
+def laid_out(layout, truth):
+    random, n = np.random.default_rng(1), truth.n_rows
+    sizes = [90] if layout == "one split" else [300, 500, 400]
+    subsets = [random.choice(n, size, replace="all but" not in layout) for size in sizes]
+    if layout == "resamples":
+        return subsets, Rows(truth, np.array([np.bincount(s, minlength=n) * 1.0 for s in subsets]))
+    rows = (Rows.over_all if layout in ("over all", "all but") else Rows.of)(truth, subsets)
+    if "all but" not in layout:
+        return subsets, rows
+    rest = [np.setdiff1d(np.arange(n), subset) for subset in subsets]
+    return rest, AllBut(rows, lambda: rest)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+def test_every_metric_equals_an_independent_one(n_classes, layout, weighted):
+    truth, predicted, chances = drawn(n_classes, weighted, permuted=layout == "permuted")
+    subsets, rows = laid_out(layout, truth)
+    batch = slice(len(subsets))
+    if layout == "resamples":  # one set of predictions for all the subsets
+        predicted[:], chances[:], batch = predicted[0], chances[0], slice(1)
+    sample = Sample(rows, Predictions(truth, predicted[batch], chances[batch], chances[batch]))
+    y = np.broadcast_to(truth.y, predicted.shape)
+    for metric in of_task(n_classes):
         expected = [
-            INDEPENDENT[name](truth.y[subset], predicted[split, subset], chances[split, subset])
-            for split, subset in enumerate(subsets)
+            INDEPENDENT[metric.name](y[k, s], predicted[k, s], chances[k, s], truth.row_weights[s])
+            for k, s in enumerate(subsets)
         ]
-        assert score([metric], Sample(rows, predictions))[:, 0] == pytest.approx(expected, 1e-12)
+        assert score([metric], sample)[:, 0] == pytest.approx(expected, 1e-11), metric.name
+    for k, s in enumerate(subsets):
+        dummy = (DummyClassifier if n_classes else DummyRegressor)()
+        dummy.fit(s[:, None], y[k, s], truth.row_weights[s])
+        if n_classes:
+            assert rows.own_shares.probabilities[k, 0] == pytest.approx(dummy.class_prior_)
+        else:
+            assert rows.own_mean.values[k] == pytest.approx(dummy.constant_[0], 1e-12)
+
+
+def of_task(n_classes):
+    task = "classification" if n_classes else "regression"
+    return [METRICS[name] for name in INDEPENDENT if METRICS[name].task == task]
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("n_classes", [0, 2, 11])
+def test_a_split_scores_the_same_to_the_bit_in_any_batch(n_classes, weighted):
+    random, n = np.random.default_rng(2), 3001
+    truth, predicted, chances = drawn(n_classes, weighted, n, splits=9)
+    tests = [random.permutation(n)[:size] for size in (1, 5, 9, 40, 300, 301, 999, 2000, 2999)]
+    matrix, slopes = random.normal(size=(n, 13)), random.normal(size=(9, 13))
+    metrics = [*of_task(n_classes), *supporting_metrics(of_task(n_classes)[0].task)]
+
+    def scores(part):
+        test = Rows.over_all(truth, tests[part])
+        train = AllBut(test, list)
+        if n_classes:
+            models = Predictions(truth, predicted[part], chances[part], chances[part])
+        else:
+            models = LinearPredictions(truth, slopes[part], matrix, matrix.T @ matrix)
+        with np.errstate(invalid="ignore"):
+            baseline = train.own_shares if n_classes else train.own_mean
+        samples = [Sample(rows, each) for rows in (train, test) for each in (models, baseline)]
+        return np.hstack([score(metrics, sample) for sample in samples])
+
+    together = scores(slice(None))
+    for part in [slice(0, 2), slice(2, 9), *(slice(k, k + 1) for k in range(9))]:
+        np.testing.assert_array_equal(scores(part), together[part])
+
+
+@pytest.mark.parametrize("outlier", [None, "target", "weight"])
+def test_leaving_one_out_under_weights(outlier):
+    random, n = np.random.default_rng(3), 40
+    matrix, weights = random.normal(size=(n, 3)), random.exponential(size=n)
+    y, slopes = matrix.sum(axis=1) + random.normal(size=n), random.normal(1, 0.05, (n, 3))
+    y[0] += 1e9 * (outlier == "target")
+    weights[0] += 1e12 * (outlier == "weight")
+    truth = truth_of(y, 0, weights)
+    train = AllBut(Rows.of(truth, list(np.arange(n)[:, None])), list)
+    sample = Sample(train, LinearPredictions(truth, slopes, matrix, matrix.T @ matrix))
+    for name in ("mse", "mae", "r2"):
+        expected = [
+            INDEPENDENT[name](y[rest], matrix[rest] @ slopes[k], None, weights[rest])
+            for k, rest in enumerate(~np.eye(n, dtype=bool))
+        ]
+        assert score([METRICS[name]], sample)[:, 0] == pytest.approx(expected, 1e-8), name
 
 
 @pytest.mark.parametrize(

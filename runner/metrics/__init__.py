@@ -4,7 +4,8 @@ from runner.metrics import classification, ranking, regression  # imported to re
 from runner.metrics.choice import TRAINING_SUPPORT, choose_metrics, supporting_metrics
 from runner.metrics.metric import METRICS, Metric, metric, score
 from runner.metrics.predictions import LinearPredictions, Predictions, Truth, entries
-from runner.metrics.sample import AllBut, Rows, Sample
+from runner.metrics.rows import AllBut, Rows
+from runner.metrics.sample import Sample
 
 __all__ = [
     "METRICS",

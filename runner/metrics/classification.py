@@ -5,58 +5,71 @@ from functools import partial
 import numpy as np
 
 from runner.metrics.metric import metric
+from runner.metrics.rows import EPSILON
 from runner.metrics.sample import Sample, mean_where_defined
 
 share = partial(metric, "classification", higher_is_better=True, highest=1.0)
-EPSILON = np.finfo(float).eps
 
 
-def _of_positive(sample: Sample, counts: np.ndarray) -> np.ndarray:
+def _positive_trials(sample: Sample, labels: np.ndarray) -> np.ndarray:
     """A macro mean is no proportion, so with more than two classes it has no trials."""
-    positive = sample.rows.truth.positive
-    return np.full(len(counts), np.nan) if positive is None else counts[:, positive]
+    rows = sample.rows
+    if rows.truth.positive is None:
+        return np.full(len(rows.count), np.nan)
+    return rows.effective_count(labels == rows.truth.positive)
+
+
+def _precisions(sample: Sample) -> np.ndarray:
+    return sample.hits / sample.calls
+
+
+def _recalls(sample: Sample) -> np.ndarray:
+    return sample.hits / sample.rows.support
+
+
+def _f1s(sample: Sample) -> np.ndarray:
+    return 2 * sample.hits / (sample.calls + sample.rows.support)
 
 
 def by_class(sample: Sample) -> dict[str, np.ndarray]:
-    hits, calls, support = sample.hits, sample.calls, sample.rows.support
-    return {"precision": hits / calls, "recall": hits / support, "f1": 2 * hits / (calls + support)}
+    return {"precision": _precisions(sample), "recall": _recalls(sample), "f1": _f1s(sample)}
 
 
 @share(
     default=True,
     by_row=lambda s: (s.predicted == s.rows.actual) * 1.0,
-    trials=lambda s: s.rows.count,
+    trials=lambda s: s.rows.effective_count(),
 )
 def accuracy(sample: Sample) -> np.ndarray:
-    return sample.hits.sum(axis=1) / sample.rows.count
+    return sample.hits.sum(axis=1) / sample.rows.support.sum(axis=1)
 
 
 @share(
     default=True,
     undefined_when="no row is predicted positive",
-    trials=lambda s: _of_positive(s, s.calls),
+    trials=lambda s: _positive_trials(s, s.predicted),
 )
 def precision(sample: Sample) -> np.ndarray:
-    return sample.over_classes(by_class(sample)["precision"])
+    return sample.over_classes(_precisions(sample))
 
 
 @share(
     default=True,
     undefined_when="no row is positive",
-    trials=lambda s: _of_positive(s, s.rows.support),
+    trials=lambda s: _positive_trials(s, s.rows.actual),
 )
 def recall(sample: Sample) -> np.ndarray:
-    return sample.over_classes(by_class(sample)["recall"])
+    return sample.over_classes(_recalls(sample))
 
 
 @share(default=True, title="F1", undefined_when="no row is positive or predicted so")
 def f1(sample: Sample) -> np.ndarray:
-    return sample.over_classes(by_class(sample)["f1"])
+    return sample.over_classes(_f1s(sample))
 
 
 @share(default=True, title="balanced accuracy")
 def balanced_accuracy(sample: Sample) -> np.ndarray:
-    return mean_where_defined(by_class(sample)["recall"])
+    return mean_where_defined(_recalls(sample))
 
 
 @share(
@@ -66,9 +79,11 @@ def balanced_accuracy(sample: Sample) -> np.ndarray:
     undefined_when="the truth or the predictions hold one class",
 )
 def mcc(sample: Sample) -> np.ndarray:
-    n, calls, support = sample.rows.count, sample.calls, sample.rows.support
+    calls, support = sample.calls, sample.rows.support
+    # Each side's own total, so that one class has a variance of exactly zero under weights too.
+    called, n = calls.sum(axis=1), support.sum(axis=1)
     covariance = sample.hits.sum(axis=1) * n - np.vecdot(calls, support)
-    variances = (n**2 - np.vecdot(calls, calls)) * (n**2 - np.vecdot(support, support))
+    variances = (called**2 - np.vecdot(calls, calls)) * (n**2 - np.vecdot(support, support))
     return covariance / np.sqrt(variances)
 
 

@@ -38,7 +38,7 @@ class Replay(BaseEstimator):
         return self.predictions.truth.classes
 
     def actual(self, rows: np.ndarray) -> np.ndarray:
-        return self._labelled(self.predictions.truth.y[rows])
+        return self._labelled(entries(self.predictions.truth.by_split, np.array(self.split), rows))
 
     def predict(self, rows: np.ndarray) -> np.ndarray:
         return self._labelled(self._at(self.predictions.values, rows))

@@ -3,47 +3,69 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from runner.data import Dataset
 
+MeanErrors = tuple[np.ndarray, np.ndarray]  # absolute and squared, for each split
+CACHED_CELLS = 2**15  # of a matrix, which stay in the processor's cache from split to split
+
 
 @dataclass(frozen=True, eq=False)
 class Truth:
+    """`y` has shape (rows,), or (splits, rows) where each split has its own permuted target."""
+
     y: np.ndarray
     classes: np.ndarray = field(default_factory=lambda: np.empty(0))
     positive: int | None = None
+    weights: np.ndarray | None = None
 
     @classmethod
     def of(cls, data: Dataset) -> "Truth":
-        return cls(data.y, data.classes, data.positive)
+        return cls(data.y, data.classes, data.positive, data.weights)
+
+    @property
+    def n_rows(self) -> int:
+        return self.y.shape[-1]
 
     @cached_property
-    def centre(self) -> float:
-        return float(self.y.mean())
+    def by_split(self) -> np.ndarray:
+        return np.atleast_2d(self.y)
 
     @cached_property
-    def deviation(self) -> np.ndarray:
-        return (self.y - self.centre)[None]
+    def row_weights(self) -> np.ndarray:
+        return np.ones(self.n_rows) if self.weights is None else self.weights
 
     @cached_property
-    def _running_sums(self) -> tuple[np.ndarray, np.ndarray, float]:
-        ordered = np.sort(self.deviation[0])
-        return ordered, np.append(0, np.cumsum(ordered)), ordered @ ordered
+    def centre(self) -> np.ndarray:
+        """The whole table's mean, for each row of `by_split`."""
+        return np.average(self.by_split, axis=1, weights=self.weights)
+
+    @cached_property
+    def _running_sums(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+        """The sorted deviations, the running weight, their running sum, and their total square."""
+        order = np.argsort(self.y)
+        ordered, weights = self.y[order] - self.centre, self.row_weights[order]
+        terms = weights * ordered
+        return (
+            ordered,
+            np.append(0, weights.cumsum()),
+            np.append(0, terms.cumsum()),
+            terms @ ordered,
+        )
 
     def total_errors(self, constants: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Over all rows, the absolute and the squared errors of predicting each constant."""
-        (ordered, sums, squares), guess = self._running_sums, constants - self.centre
-        below, n = np.searchsorted(ordered, guess), len(ordered)
-        absolute = guess * (2 * below - n) + sums[n] - 2 * sums[below]
-        return absolute, squares - 2 * guess * sums[n] + n * guess**2
+        (ordered, weight, sums, squares), guess = self._running_sums, constants - self.centre
+        below = np.searchsorted(ordered, guess)
+        absolute = guess * (2 * weight[below] - weight[-1]) + sums[-1] - 2 * sums[below]
+        return absolute, squares - 2 * guess * sums[-1] + weight[-1] * guess**2
 
-    def total(self) -> float:
-        """Of the deviations, which only rounding keeps from zero."""
-        return self._running_sums[1][-1]
+    @property
+    def total_deviation(self) -> float:
+        """Only rounding keeps this from zero."""
+        return self._running_sums[2][-1]
 
 
 class Predictions:
@@ -62,6 +84,7 @@ class Predictions:
     ) -> None:
         self.truth, self.values = truth, values
         self.scores, self.probabilities = scores, probabilities
+        self.mean_errors: dict[object, MeanErrors] = {}  # kept here by the `Rows` that found them
 
     @staticmethod
     def joined(parts: Sequence["Predictions"]) -> "Predictions":
@@ -80,11 +103,6 @@ class Predictions:
         return entries(self.values, splits, rows)
 
     @cached_property
-    def mean_errors(self) -> WeakKeyDictionary[Any, tuple[np.ndarray, np.ndarray]]:
-        """By the `Rows` on which they have been worked out, since subsets and models share some."""
-        return WeakKeyDictionary()
-
-    @cached_property
     def absolute_error(self) -> np.ndarray:
         residual = self.truth.y - self.values
         return np.abs(residual, out=residual)
@@ -97,8 +115,8 @@ class Predictions:
         """Each split's absolute and squared errors, summed over all rows."""
         if self.values.shape[1] == 1:
             return self.truth.total_errors(self.values[:, 0])
-        errors = self.absolute_error
-        return np.vecdot(errors, np.ones(errors.shape[1])), np.vecdot(errors, errors)
+        weights = self.truth.row_weights
+        return np.vecdot(self.absolute_error, weights), np.vecdot(self.squared_error, weights)
 
 
 class LinearPredictions(Predictions):
@@ -112,28 +130,46 @@ class LinearPredictions(Predictions):
     ) -> None:
         self.truth, self.weights, self.matrix, self.gram = truth, weights, matrix, gram
         self.scores = self.probabilities = None
+        self.mean_errors = {}
 
     @cached_property
     def values(self) -> np.ndarray:  # type: ignore[override]
-        return self.weights @ self.matrix.T
+        # A product for each split: one for them all would round by how many there are.
+        n_rows, width = self.matrix.shape
+        weights = np.ascontiguousarray(self.weights)[:, None]
+        values = np.empty((len(weights), 1, n_rows))
+        step = max(CACHED_CELLS // width, 256)
+        for start in range(0, n_rows, step):
+            block = slice(start, start + step)
+            np.matmul(weights, self.matrix[block].T, out=values[:, :, block])
+        return values[:, 0]
 
     def at(self, splits: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        if rows.size > len(self.matrix):
+        """A flat list of rows, or one row for each split, is worked out alone."""
+        if rows.ndim > 1 and rows.shape[1] > 1:
             return super().at(splits, rows)
-        return np.vecdot(self.weights[splits], self.matrix[rows])
+        every, flat = np.broadcast_to(splits, rows.shape).ravel(), rows.ravel()
+        values, step = np.empty(len(flat)), max(CACHED_CELLS // self.matrix.shape[1], 256)
+        for start in range(0, len(flat), step):
+            block = slice(start, start + step)
+            values[block] = np.vecdot(self.weights[every[block]], self.matrix[flat[block]])
+        return values.reshape(rows.shape)
 
     def total_errors(self) -> tuple[np.ndarray, np.ndarray]:
-        if "values" in vars(self) or len(self.weights) < self.matrix.shape[1]:
+        """For leave-one-out, whose batches are fixed: the rounding depends on the whole batch."""
+        if len(self.weights) < self.matrix.shape[1]:
             return super().total_errors()
         # The fits differ little from a typical one, so most of its residuals keep their sign.
-        matrix, typical = self.matrix, np.median(self.weights, axis=0)
+        matrix, typical, each = self.matrix, np.median(self.weights, axis=0), self.truth.row_weights
         residual, shifts = self.truth.y - matrix @ typical, self.weights - typical
         unsure = np.abs(residual) <= np.abs(matrix) @ np.abs(shifts).max(axis=0)
-        sign = np.sign(residual) * ~unsure
+        sign = np.sign(residual) * ~unsure * each
         absolute = sign @ residual - shifts @ (sign @ matrix)
-        absolute += np.abs(residual[unsure] - shifts @ matrix[unsure].T).sum(axis=1)
-        return absolute, residual @ residual + np.vecdot(
-            shifts @ self.gram - 2 * residual @ matrix, shifts
+        absolute += np.abs(residual[unsure] - shifts @ matrix[unsure].T) @ each[unsure]
+        gram = self.gram if self.truth.weights is None else (matrix.T * each) @ matrix
+        weighted = residual * each
+        return absolute, weighted @ residual + np.vecdot(
+            shifts @ gram - 2 * weighted @ matrix, shifts
         )
 
 

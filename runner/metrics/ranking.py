@@ -39,17 +39,25 @@ def rank(sample: Sample, label: int, by_probabilities: bool = True) -> Ranking:
     scores = rows.pick(by_class[..., label])
     if scores.shape[1] == 1:  # one score for all rows, as from the baseline
         positives = rows.support[:, [label]]
-        return Ranking(positives, rows.count[:, None] - positives, np.ones((1, 1), bool))
+        negatives = rows.support.sum(axis=1, keepdims=True) - positives
+        return Ranking(positives, negatives, np.ones((1, 1), bool))
     order = np.argsort(-scores, axis=1)
-    if len(scores) == 1 < len(rows.weights) and rows.index is None:
+    if rows.are_resamples and len(scores) == len(rows.actual) == 1 < len(rows.count):
         return _in_runs(scores[0], order[0], rows.actual[0] == label, rows.weights)
     scores, weights, actual = (
-        np.take_along_axis(values, order, axis=1) for values in (scores, rows.weights, rows.actual)
+        _ordered(values, order) for values in (scores, rows.weights, rows.actual)
     )
     ends_tie = np.ones(scores.shape, bool)
     ends_tie[:, :-1] = scores[:, :-1] != scores[:, 1:]
     positives = weights * (actual == label)
     return Ranking(positives, weights - positives, ends_tie)
+
+
+def _ordered(values: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """`np.take_along_axis`, which is several times slower on a single split."""
+    if len(values) == 1:
+        return values[0].take(order)
+    return values.take(order + np.arange(0, values.size, values.shape[1])[:, None])
 
 
 def _in_runs(
@@ -68,7 +76,9 @@ def _over_classes(
     sample: Sample, measure: Callable[[Ranking], np.ndarray], by_probabilities: bool
 ) -> np.ndarray:
     truth = sample.rows.truth
-    labels = range(len(truth.classes)) if truth.positive is None else [truth.positive]
+    if truth.positive is not None:
+        return measure(rank(sample, truth.positive, by_probabilities))
+    labels = range(len(truth.classes))
     return mean_where_defined(
         np.column_stack([measure(rank(sample, label, by_probabilities)) for label in labels])
     )
@@ -90,7 +100,7 @@ def roc_auc(sample: Sample) -> np.ndarray:
 def average_precision(sample: Sample) -> np.ndarray:
     def area(ranking: Ranking) -> np.ndarray:
         positives, negatives, _ = ranking
-        called = np.maximum(ranking.down_to_score(positives + negatives), 1)
+        called = np.maximum(ranking.down_to_score(positives + negatives), np.finfo(float).tiny)
         precision = ranking.down_to_score(positives) / called
         return np.vecdot(positives, precision) / positives.sum(axis=1)
 
