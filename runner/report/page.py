@@ -1,66 +1,108 @@
 """The report: one HTML file that needs no network."""
 
+import io
 import struct
 from base64 import b64encode
 from collections.abc import Callable
 from importlib.resources import files
+from itertools import islice
 from typing import Any
 
 from jinja2 import Environment
+from PIL import Image
 
+from runner.findings.order import LEFT_OUT
+from runner.report.fonts import missing_font_note
 from runner.report.plots import Drawing, drawings
-from runner.report.reading import IN_WHAT_WAS_READ, understood
+from runner.report.plots.style import PRINT_SCALE
+from runner.report.reading import understood
 from runner.report.run import Run
-from runner.report.views import views
+from runner.report.views import honest_part, views
 
 MOST_NAMES = 200
 MOST_ROWS = 600
+MOST_JOBS_SHOWN_WHOLE = 12
 TOPICS = {
     "overfit": "Overfitting",
     "underfit": "Underfitting",
     "fit_failed": "Failed fits",
     "fit_warning": "Fit warnings",
+    "missing_marker": "Missing values",
+    "permutation": "Against chance",
+    "tuning_edge": "Tuning",
 }
 
-# The PNG of a drawing, for the run that these part names lead to.
-Images = Callable[[tuple[str, ...], Run, Drawing], bytes]
+# The preview of a drawing, for the run that these part names lead to.
+Previews = Callable[[tuple[str, ...], Run, Drawing], bytes]
 
 
-def render(run: Run, images: Images) -> str:
+def render(run: Run, previews: Previews) -> str:
     source = (files("runner.report") / "page.html").read_text(encoding="utf-8")
     template = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(
         source
     )
-    return template.render(run=_section(run, (), images), most_rows=MOST_ROWS)
+    parts = _jobs(run, previews) if run.is_multirun else _follow_ups(run, previews)
+    return template.render(
+        run=_section(run, (), previews),
+        parts=parts,
+        font_note=missing_font_note(run),
+        most_rows=MOST_ROWS,
+    )
 
 
-def _section(run: Run, path: tuple[str, ...], images: Images) -> dict[str, Any]:
-    manifest, multirun = run.manifest, run.is_multirun
-    labels = {
-        str(job["job"]): f"Job {job['job']}: {job['label']}" for job in manifest.get("jobs", [])
-    }
+def preview(image: Image.Image) -> bytes:
+    """A plot at screen size and in 256 colours, which keeps the page small."""
+    small = image.convert("RGB").reduce(PRINT_SCALE).quantize(method=Image.Quantize.FASTOCTREE)
+    # Quantising averages the background with its neighbours, to just off white.
+    small.putpalette([255 if level > 251 else level for level in small.getpalette() or ()])
+    buffer = io.BytesIO()
+    small.save(buffer, "png")
+    return buffer.getvalue()
+
+
+def _jobs(run: Run, previews: Previews) -> list[dict[str, Any]]:
+    titles = {str(job["job"]): f"Job {job['job']}: {job['label']}" for job in run.manifest["jobs"]}
+    most = None if len(run.parts) <= MOST_JOBS_SHOWN_WHOLE else 0
+    return [
+        _section(part, (name,), previews, most, most) | {"title": titles[name], "folder": name}
+        for name, part in run.parts.items()
+    ]
+
+
+def _follow_ups(run: Run, previews: Previews) -> list[dict[str, Any]]:
+    sections = []
+    for name, part in run.parts.items():
+        plotted = len(part.study.values) > 1 or part is honest_part(run)
+        section = _section(part, (name,), previews, most_plots=int(plotted), most_views=2)
+        sections.append(section | {"title": part.manifest["title"]})
+    return sections
+
+
+def _section(
+    run: Run,
+    path: tuple[str, ...],
+    previews: Previews,
+    most_plots: int | None = None,
+    most_views: int | None = None,
+) -> dict[str, Any]:
+    shown = islice(drawings(run), most_plots)
     return {
-        "manifest": manifest,
-        "multirun": multirun,
-        "answers": _by_topic(run, "info"),
-        "warnings": _by_topic(run, "warning"),
-        "plots": [_image(each.caption, images(path, run, each)) for each in drawings(run)],
-        "views": list(views(run)),
-        "read": [] if multirun else list(understood(manifest, MOST_NAMES)),
-        "parts": [
-            _section(part, (*path, name), images)
-            | {"title": labels.get(name) or part.manifest["title"]}
-            for name, part in run.parts.items()
-        ],
+        "manifest": run.manifest,
+        "multirun": run.is_multirun,
+        "findings": _by_topic(run),
+        "plots": [_image(each.caption, previews(path, run, each)) for each in shown],
+        "views": list(islice(views(run), most_views)),
+        "read": [] if run.is_multirun else list(understood(run.manifest, MOST_NAMES)),
     }
 
 
-def _by_topic(run: Run, level: str) -> dict[str, list[str]]:
-    topics: dict[str, list[str]] = {}
+def _by_topic(run: Run) -> dict[tuple[str, str], list[str]]:
+    """Messages by topic and level, each topic where its most important finding stands."""
+    topics: dict[tuple[str, str], list[str]] = {}
     for each in run.findings:
-        if each["level"] == level and each["code"] not in IN_WHAT_WAS_READ:
+        if each["code"] not in LEFT_OUT:
             topic = TOPICS.get(each["code"], each["code"].replace("_", " ").capitalize())
-            topics.setdefault(topic, []).append(each["message"])
+            topics.setdefault((topic, each["level"]), []).append(each["message"])
     return topics
 
 

@@ -3,31 +3,46 @@
 import shutil
 import sys
 import textwrap
+from collections.abc import Iterable
 from typing import Any
+from unicodedata import combining, east_asian_width
 
 from runner.errors import printable
-from runner.report.reading import IN_WHAT_WAS_READ, understood
+from runner.findings.order import LEFT_OUT
+from runner.report.fonts import missing_font_note
+from runner.report.reading import remarks, understood
 from runner.report.run import Run
-from runner.report.views import View, views
+from runner.report.view import View
+from runner.report.views import terminal_views
 
-MOST_NAMES = 12
+MOST_NAMES, MOST_ROWS = 12, 60
 
 
 def before(manifest: dict[str, Any]) -> str:
-    lines = understood(manifest, MOST_NAMES)
-    return "\n".join(_wrapped(f"{label:<12}", text) for label, text in lines)
+    return _labelled(understood(manifest, MOST_NAMES))
 
 
 def after(run: Run) -> str:
-    blocks = [_table(view) for view in views(run) if view.in_terminal]
-    # A multirun's table of jobs gives their scores.
-    shown = {"score"} if run.is_multirun else IN_WHAT_WAS_READ
-    findings = [
+    # A multirun's table of jobs gives their scores, and `before` says what was left out.
+    said = {"score"} if run.is_multirun else LEFT_OUT
+    lines = [
         _wrapped("! " if each["level"] == "warning" else "- ", each["message"])
-        for each in sorted(run.findings, key=lambda each: each["level"] == "warning")
-        if each["code"] not in shown
+        for each in run.findings
+        if each["code"] not in said
     ]
-    return "\n\n".join(filter(None, [*blocks, "\n".join(findings)]))
+    if note := missing_font_note(run):
+        lines.append(_wrapped("- ", note))
+    return "\n\n".join(filter(None, [*map(_table, terminal_views(run)), "\n".join(lines)]))
+
+
+def summary(run: Run) -> str:
+    """For a reader who has not seen `before`: with what the run left out or guessed."""
+    first = "" if run.is_multirun else _labelled(remarks(run.manifest, MOST_NAMES))
+    return "\n\n".join(filter(None, [first, after(run)]))
+
+
+def _labelled(lines: Iterable[tuple[str, str]]) -> str:
+    return "\n".join(_wrapped(f"{label:<12}", text) for label, text in lines)
 
 
 def _wrapped(lead: str, text: str) -> str:
@@ -38,14 +53,22 @@ def _wrapped(lead: str, text: str) -> str:
     )
 
 
+def _width(text: str) -> int:
+    """In a terminal's cells, of which a Chinese character fills two."""
+    if text.isascii():
+        return len(text)
+    return sum(1 + (east_asian_width(char) in "WF") for char in text if not combining(char))
+
+
 def _table(view: View) -> str:
-    rows = [[printable(cell) for cell in row] for row in [view.header, *view.rows]]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = (
-        "  ".join(
-            cell.ljust(width) if column < view.n_labels else cell.rjust(width)
-            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in rows
-    )
+    rows = [[printable(cell) for cell in row] for row in [view.header, *view.rows[:MOST_ROWS]]]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+
+    def padded(column: int, cell: str) -> str:
+        space = " " * (widths[column] - _width(cell))
+        return cell + space if column < view.n_labels else space + cell
+
+    lines = ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
+    if len(view.rows) > MOST_ROWS:
+        lines.append(f"… and {len(view.rows) - MOST_ROWS:,} more rows, which the report shows")
     return "\n".join([printable(view.title), *lines])

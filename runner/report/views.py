@@ -1,63 +1,61 @@
 """Tables as the terminal and the page show them."""
 
-import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
-from runner.findings.finding import number
 from runner.models import BASELINE
 from runner.report.run import Run
+from runner.report.view import View, axis_name, cells, fitted_only, show, show_place, span
 
-DIGITS = 4
 MOST_FOLDS, MOST_CLASSES, WORST_ROWS = 20, 30, 5
-
-
-class View(NamedTuple):
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    n_labels: int = 1  # leading columns of text, as against numbers
-    in_terminal: bool = True
+MANY_MODELS = 8  # beyond which the terminal shows less of each
 
 
 def views(run: Run) -> Iterator[View]:
+    yield from _main_views(run)
+    if not run.is_multirun and not run.tables["summary"].empty:
+        yield from _details(run)
+
+
+def terminal_views(run: Run) -> Iterator[View]:
+    yield from (view for view in _main_views(run) if view.in_terminal)
+    if honest := honest_part(run):
+        yield _scores(honest)._replace(title=f"Honest scores: {honest.manifest['title']}")
+
+
+def honest_part(run: Run) -> Run | None:
+    """The follow-up study that is free of the leaks that an audit proved."""
+    proven = (each["numbers"] for each in run.findings if "honest_score" in each["numbers"])
+    return next((run.parts.get(numbers.get("study", "")) for numbers in proven), None)
+
+
+def _main_views(run: Run) -> Iterator[View]:
     if run.is_multirun:
         yield _jobs(run)
         return
     if run.tables["summary"].empty:
         return
-    study = run.study
     yield from _folds(run)
-    yield _along_axis(run) if len(study.values) > 1 else _at_one_value(run)
+    yield _scores(run)
     yield from _classes(run)
     yield from _worst_rows(run)
     yield from _tuning(run)
-    yield from _details(run)
 
 
-def axis_name(run: Run) -> str:
-    study = run.study
-    return study.param or str(study.axis).replace("train_size", "training size")
-
-
-def show(value: Any) -> str:
-    return number(value, DIGITS) if isinstance(value, float) else str(value)
-
-
-def _span(low: float | None, high: float | None) -> str:
-    if low is None or high is None or math.isnan(low):
-        return "–"
-    return f"{number(low)} to {number(high)}"
+def _scores(run: Run) -> View:
+    view = _along_axis(run) if len(run.study.values) > 1 else _at_one_value(run)
+    title = view.title + ", flattered by a leak" * bool(honest_part(run))
+    return view._replace(title=title, name="scores")
 
 
 def _by_cell(run: Run) -> dict[tuple[str, Any], dict[tuple[str, str], dict[str, Any]]]:
-    cells: dict[tuple[str, Any], dict[tuple[str, str], dict[str, Any]]] = {}
+    by_cell: dict[tuple[str, Any], dict[tuple[str, str], dict[str, Any]]] = {}
     for row in run.tables["summary"].to_dict("records"):
-        cell = cells.setdefault((row["model"], row.get(run.study.axis)), {})
+        cell = by_cell.setdefault((row["model"], row.get(run.study.axis)), {})
         cell[row["subset"], row["metric"]] = row
-    return cells
+    return by_cell
 
 
 def _score_title(run: Run) -> str:
@@ -71,19 +69,19 @@ def _score_title(run: Run) -> str:
 
 def _along_axis(run: Run) -> View:
     lead, *others = run.study.metrics
-    cells, rows = _by_cell(run), []
-    baseline = [key for key in cells if key[0] == BASELINE]
-    for (model, value), cell in cells.items():
+    by_cell, rows = _by_cell(run), []
+    baseline = [key for key in by_cell if key[0] == BASELINE]
+    for (model, value), cell in by_cell.items():
         if model != BASELINE or (model, value) == baseline[-1]:
             test = cell["test", lead.name]
-            where = f"{value:g}" if isinstance(value, float) else str(value)
+            where = show_place(value)
             if model == BASELINE and run.study.param:
                 where = ""
             elif "train_fraction" in test:
                 where += f" ({test['train_fraction']:.2f} of rows)"
             scores = [show(cell["train", lead.name]["estimate"]), show(test["estimate"])]
             rest = [show(cell["test", metric.name]["estimate"]) for metric in others]
-            rows.append([model, where, *scores, _span(test["ci_low"], test["ci_high"]), *rest])
+            rows.append([model, where, *scores, span(test["ci_low"], test["ci_high"]), *rest])
     header = ["model", axis_name(run), f"train {lead.label}", f"test {lead.label}"]
     return View(_score_title(run), [*header, "95% interval", *(m.label for m in others)], rows, 2)
 
@@ -92,13 +90,17 @@ def _at_one_value(run: Run) -> View:
     lead, *others = run.study.metrics
     rows = []
     for (model, _), cell in _by_cell(run).items():
-        for subset in ("train", "test"):
+        for subset in ("train", "test") if _has_few_models(run) else ("test",):
             if first := cell.get((subset, lead.name)):
-                interval = _span(first["ci_low"], first["ci_high"]) if subset == "test" else ""
+                interval = span(first["ci_low"], first["ci_high"]) if subset == "test" else ""
                 rest = [show(cell[subset, metric.name]["estimate"]) for metric in others]
                 rows.append([model, subset, show(first["estimate"]), interval, *rest])
     header = ["model", "rows", lead.label, "95% interval", *(metric.label for metric in others)]
     return View(_score_title(run), header, rows, 2)
+
+
+def _has_few_models(run: Run) -> bool:
+    return len(run.study.labels) - 1 <= MANY_MODELS
 
 
 def _folds(run: Run) -> Iterator[View]:
@@ -109,12 +111,12 @@ def _folds(run: Run) -> Iterator[View]:
         tested = scores[(scores["subset"] == "test") & (scores["model"] != BASELINE)]
         rows = []
         for model, of_model in tested[tested["repeat"] == 0].groupby("model", sort=False):
-            rows += _cells(of_model[["model", "fold", *names]])
+            rows += cells(of_model[["model", "fold", *names]])
             rows.append([str(model), "mean", *map(show, of_model[names].mean())])
         title = "Test scores by fold" + (", first repeat" if point.repeats > 1 else "")
         header = ["model", "fold", *(metric.label for metric in study.metrics)]
         if rows:
-            yield View(title, header, rows, 2, in_terminal=point.repeats == 1)
+            yield View(title, header, rows, 2, point.repeats == 1 and _has_few_models(run), "folds")
 
 
 def _classes(run: Run) -> Iterator[View]:
@@ -128,10 +130,11 @@ def _classes(run: Run) -> Iterator[View]:
             [model, *(str(counts[model, outcome]) for outcome in outcomes)]
             for model in confusion["model"].unique()
         ]
-        yield View(f"Test rows, with {data['positive']} as positive", ["model", *outcomes], rows)
+        title = f"Test rows, with {data['positive']} as positive"
+        yield View(title, ["model", *outcomes], rows, 1, _has_few_models(run), "confusion")
     brief = len(data["classes"]) <= MOST_CLASSES and classes["model"].nunique() == 1
     header = ["model", "class", "precision", "recall", "F1", "rows"]
-    yield View("Test scores by class", header, _cells(classes), 2, in_terminal=brief)
+    yield View("Test scores by class", header, cells(classes), 2, brief, "classes")
 
 
 def _worst_rows(run: Run) -> Iterator[View]:
@@ -141,10 +144,12 @@ def _worst_rows(run: Run) -> Iterator[View]:
     tested = predictions[predictions["subset"] == "test"].groupby("model", sort=False)
     columns = ["model", "row", "actual", "predicted", "residual", "abs_error", "squared_error"]
     rows = [
-        row for _, own in tested for row in _cells(own.nlargest(WORST_ROWS, "abs_error")[columns])
+        row for _, own in tested for row in cells(own.nlargest(WORST_ROWS, "abs_error")[columns])
     ]
     header = [column.replace("_", " ") for column in columns]
-    yield View("Largest errors on test rows", header, rows, in_terminal=tested.ngroups == 1)
+    yield View(
+        "Largest errors on test rows", header, rows, 1, tested.ngroups == 1, "largest_errors"
+    )
 
 
 def _tuning(run: Run) -> Iterator[View]:
@@ -152,7 +157,7 @@ def _tuning(run: Run) -> Iterator[View]:
         counts = run.tables["tuning"].groupby(["model", "param", "value"], sort=False).size()
         ordered = counts.sort_values(ascending=False).sort_index(level=[0, 1], sort_remaining=False)
         header = ["model", "parameter", "value", "splits"]
-        yield View("Chosen by tuning", header, _cells(ordered.reset_index()), 3)
+        yield View("Chosen by tuning", header, cells(ordered.reset_index()), 3, name="tuning")
 
 
 def _details(run: Run) -> Iterator[View]:
@@ -160,13 +165,15 @@ def _details(run: Run) -> Iterator[View]:
     if "comparison" in run.tables:
         comparison = run.tables["comparison"]
         lead = comparison[comparison["metric"] == study.lead.name].drop(columns="metric")
-        yield _whole(f"Comparisons of {study.lead.label}, a − b", lead, 2)
-    yield _whole("Every score, with its spread", run.tables["summary"], 3 + bool(study.axis))
+        yield _whole("comparison", f"Comparisons of {study.lead.label}, a − b", lead, 2)
+    yield _whole(
+        "summary", "Every score, with its spread", run.tables["summary"], 3 + bool(study.axis)
+    )
 
 
-def _whole(title: str, table: pd.DataFrame, n_labels: int) -> View:
+def _whole(name: str, title: str, table: pd.DataFrame, n_labels: int) -> View:
     header = [column.replace("_", " ") for column in table]
-    return View(title, header, _cells(table), n_labels, in_terminal=False)
+    return View(title, header, cells(table), n_labels, False, name)
 
 
 def _jobs(run: Run) -> View:
@@ -177,17 +184,9 @@ def _jobs(run: Run) -> View:
         start = [str(job["job"]), job["label"], job["status"]]
         for each in scores:
             got = each["numbers"]
-            score = [show(got["estimate"]), _span(got["ci_low"], got["ci_high"])]
+            score = [show(got["estimate"]), span(got["ci_low"], got["ci_high"])]
             rows.append([*start, str(each["model"]), got["metric"], got["where"], *score])
         if not scores:
             rows.append(start + [""] * 5)
     header = ["job", "settings", "status", "model", "metric", "at", "test", "95% interval"]
     return View("Jobs", header, rows, 6)
-
-
-def fitted_only(table: pd.DataFrame) -> pd.DataFrame:
-    return table[table["model"] != BASELINE]
-
-
-def _cells(table: pd.DataFrame) -> list[list[str]]:
-    return [[show(value) for value in row] for row in table.itertuples(index=False)]

@@ -1,13 +1,20 @@
 """Which plots a run gets. That follows from its tables and its axis, never from its name."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+from matplotlib import rc_context, rcParams
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from runner.errors import InputError, suggest
+from runner.report import fonts
 from runner.report.plots import curves, diagnostics, points, style
 from runner.report.plots.overview import overview
 from runner.report.plots.style import Palette, Plot
 from runner.report.run import Run
-from runner.report.views import fitted_only
+from runner.report.view import fitted_only
 
 MOST_PAIRS_PLOTTED = 8  # models
 
@@ -48,6 +55,26 @@ def drawings(run: Run) -> Iterator[Drawing]:
     if "curves" in tables and len(fitted_only(tables["curves"])):
         yield Drawing("roc", "ROC curves", diagnostics.roc)
         yield Drawing("precision_recall", "Precision against recall", diagnostics.precision_recall)
+
+
+def draw(run: Run, name: str | None = None, ax: Any = None) -> Figure:
+    """The main plot or a named one. Its first panels go on `ax`: one axes, or several."""
+    available = {drawing.name: drawing for drawing in drawings(run)}
+    if not available:
+        raise InputError("There is nothing to plot: no model has a score.")
+    if name is not None and name not in available:
+        raise InputError(f'There is no plot "{name}". {suggest(name, available)}')
+    given = [] if ax is None else list(np.ravel(ax))
+    if not all(isinstance(each, Axes) for each in given):
+        raise InputError(f"ax: {ax!r} is not a matplotlib Axes, or a list of them.")
+    with style.drawing_on(given):
+        drawn = figure(available[name or next(iter(available))], run, colours_for(run))
+    return given[0].get_figure(root=True) if given else drawn
+
+
+def figure(drawing: Drawing, run: Run, colours: Palette) -> Plot:
+    with rc_context({"font.family": [*rcParams["font.family"], *fonts.families(run)]}):
+        return drawing.draw(run, colours)
 
 
 def colours_for(run: Run) -> Palette:

@@ -13,7 +13,7 @@ from runner.models import BASELINE
 from runner.report.plots import style
 from runner.report.plots.style import Palette, Plot, key, text
 from runner.report.run import Run
-from runner.report.views import axis_name, fitted_only
+from runner.report.view import axis_name, fitted_only
 
 LINES = {"train": "--", "test": "-"}
 MOST_BANDS = 3

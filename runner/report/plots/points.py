@@ -11,7 +11,7 @@ from runner.models import BASELINE
 from runner.report.plots import style
 from runner.report.plots.style import Palette, Plot, key, text
 from runner.report.run import Run
-from runner.report.views import fitted_only
+from runner.report.view import fitted_only
 from runner.stats.comparisons import SIGNIFICANT
 
 ROW_INCHES = 0.34

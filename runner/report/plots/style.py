@@ -2,13 +2,18 @@
 
 import io
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import chain, cycle
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from PIL import Image
 
 from runner.errors import printable
 from runner.models import BASELINE
@@ -26,23 +31,67 @@ USUAL_ORDER = (
     "svm",
 )
 GREY = "#777777"
-DPI = 110
+SCREEN_DPI = 110
+# Files have twice the screen's pixels. At 300 to the inch, a two-panel plot is as wide as a page.
+PRINT_SCALE, PRINT_DPI = 2, 300
 LONGEST_LABEL = 32
 Palette = dict[str, str]
+
+# A caller's own axes, which `panels` hands out before any of its own.
+_given_axes: ContextVar[Sequence[Axes]] = ContextVar("given_axes", default=())
 
 
 class Plot(Figure):
     """A figure that shows itself in a notebook, without pyplot."""
 
+    def to_image(self) -> Image.Image:
+        """At print resolution."""
+        self.set_dpi(PRINT_SCALE * SCREEN_DPI)
+        for axes in self.axes:
+            axes.set_title(axes.get_title(), y=1)  # or matplotlib measures every tick to place it
+        canvas = FigureCanvasAgg(self)
+        with _without_glyph_warnings():
+            canvas.draw()
+        pixels = canvas.buffer_rgba()
+        return Image.frombuffer("RGBA", canvas.get_width_height(), pixels).convert("RGB")
+
     def to_bytes(self, extension: str) -> bytes:
         buffer = io.BytesIO()
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            self.savefig(buffer, format=extension, dpi=DPI)
+        with _without_glyph_warnings():
+            self.savefig(buffer, format=extension, dpi=PRINT_SCALE * SCREEN_DPI)
         return buffer.getvalue()
 
-    def _repr_png_(self) -> bytes:
-        return self.to_bytes("png")
+    def savefig(self, *args: Any, **keywords: Any) -> None:
+        # Publishers refuse matplotlib's usual Type 3 fonts.
+        with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+            super().savefig(*args, **keywords)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return self.to_bytes("png"), {"width": round(self.get_figwidth() * SCREEN_DPI)}
+
+
+@contextmanager
+def _without_glyph_warnings() -> Iterator[None]:
+    with warnings.catch_warnings():
+        # The run says once which characters no font has.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+@contextmanager
+def drawing_on(axes: Sequence[Axes]) -> Iterator[None]:
+    """Within this, a plot's first panels are these axes."""
+    token = _given_axes.set(axes)
+    try:
+        yield
+    finally:
+        _given_axes.reset(token)
+
+
+def print_png(image: Image.Image) -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, "png", dpi=(PRINT_DPI, PRINT_DPI), compress_level=3)
+    return buffer.getvalue()
 
 
 def palette(labels: Iterable[str]) -> Palette:
@@ -83,7 +132,8 @@ def panels(
         wspace=left / size[0],
         hspace=between / size[1],
     )
-    axes = [figure.add_subplot(grid[index]) for index in range(count)]
+    given = list(_given_axes.get()[:count])
+    axes = given + [figure.add_subplot(grid[index]) for index in range(len(given), count)]
     for each in axes:
         each.spines[["top", "right"]].set_visible(False)
         each.grid(color="#e6e6e6")
@@ -103,6 +153,9 @@ def legend_rows(keys: Sequence[Any], columns: int) -> int:
 
 def legend_below(figure: Figure, keys: Sequence[Any], columns: int) -> None:
     labels = [each.get_label() for each in keys]
+    if given := _given_axes.get():
+        given[0].legend(keys, labels, fontsize="small")
+        return
     figure.legend(keys, labels, loc="lower center", ncols=columns, frameon=False, borderaxespad=0.1)
 
 
