@@ -13,7 +13,7 @@ from runner.config.schema import ModelConfig
 from runner.data import Dataset, from_arrays, predictions_from_arrays
 from runner.errors import InputError, suggest
 from runner.evaluate import Limits, open_pool
-from runner.experiment import Request, conduct, set_up
+from runner.experiment import build_study, describe_run, run_experiment
 from runner.models import Model, Saved
 from runner.results import Results
 from runner.studies import STUDY_KEYS, StudyConfig
@@ -180,13 +180,11 @@ def _conduct(
     for key in raised.keys() - vars(Limits()):
         raise InputError(f'limits: there is no "{key}". {suggest(key, vars(Limits()))}')
     limits = Limits(**raised)
-    experiment = set_up(
-        Request(name, command, data, tuple(models), study, limits=limits, **settings)
-    )
+    built = build_study(data, models, study, limits=limits, **settings)
+    manifest, progress = describe_run(built, name, command), options.get("progress", False)
     with open_pool(**_among(options, "n_jobs", "backend", "scheduler")) as pool:
-        record = conduct(experiment, pool, progress=options.get("progress", False))
+        record = run_experiment(built, manifest, pool, limits=limits, progress=progress)
     record.config = {"name": name, "call": command}
-    record.manifest["data_hash"] = data.fingerprint()
     for each in record.findings:
         if each["code"] == "fit_failed":
             warnings.warn(each["message"], FitFailedWarning, stacklevel=4)

@@ -1,7 +1,7 @@
 """Studies. Each only describes models × splits and an axis; `evaluate` runs them all."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,35 +9,19 @@ import numpy as np
 from runner.data import Dataset
 from runner.errors import InputError
 from runner.models import BASELINE, Model
-from runner.splits import Plan, Point, Structure, fold_plan, growing_plan, parse_sizes, sized_plan
+from runner.splits import (
+    Plan,
+    Point,
+    Split,
+    Structure,
+    fold_plan,
+    growing_plan,
+    parse_sizes,
+    sized_plan,
+)
+from runner.study import Study, StudyConfig
 
 Models = tuple[Model, ...]
-
-
-@dataclass
-class StudyConfig:
-    """The `study.*` keys."""
-
-    kind: str = "split_sweep"
-    sizes: Any = "0.5:0.95:0.05"
-    train_size: Any = 0.75
-    repeats: Any = 1
-    folds: Any = 5
-    shuffle: bool = True
-    param: str | None = None
-    values: Any = None
-    measure_leaks: bool = False
-
-
-@dataclass(frozen=True)
-class Study:
-    axis: str | None
-    plan: Plan
-    models: Models
-    values: tuple[Any, ...] = ()  # of an axis that runs over models, not over the plan's points
-    param: str | None = None
-    diagnostics: bool = False  # report the predictions themselves
-    fixed_test: bool = False  # a repeat's test rows are the same all along the axis
 
 
 Describe = Callable[[Dataset, Models, StudyConfig, int], Study]
@@ -70,7 +54,8 @@ def holdout(data: Dataset, models: Models, options: StudyConfig, seed: int) -> S
 @study("folds", "repeats", "shuffle", "measure_leaks")
 def cross_validation(data: Dataset, models: Models, options: StudyConfig, seed: int) -> Study:
     plan = fold_plan(Structure.of(data), options.folds, options.repeats, seed, options.shuffle)
-    return Study("folds", plan, models, diagnostics=True)
+    follow_ups = ("leaks",) if options.measure_leaks else ()
+    return Study("folds", plan, models, diagnostics=True, follow_ups=follow_ups)
 
 
 @study("sizes", "repeats", "shuffle")
@@ -103,15 +88,14 @@ def validation_curve(data: Dataset, models: Models, options: StudyConfig, seed: 
 
 @study()
 def score_predictions(data: Dataset, models: Models, options: StudyConfig, seed: int) -> Study:
-    everything = (np.arange(data.n_rows), 0, data.n_rows, 0)
+    everything = Split(np.arange(0), np.arange(data.n_rows))
     plan = Plan((Point(None, 1),), lambda: [iter([everything])], "all rows", shuffled=False)
     return Study(None, plan, models, diagnostics=True)
 
 
 @study("folds", "repeats", "shuffle", "sizes")
 def audit(data: Dataset, models: Models, options: StudyConfig, seed: int) -> Study:
-    """Cross-validation, whose outcome decides which further studies `follow_ups` adds."""
-    return cross_validation(data, models, options, seed)
+    return replace(cross_validation(data, models, options, seed), follow_ups=("leaks", "sizes"))
 
 
 def _by_size(

@@ -1,16 +1,111 @@
-"""The shape of a study's scores, in plain values that a run folder can hold."""
+"""A study: models × splits of a dataset, and an axis."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
-from runner.data import Task
-from runner.metrics import Metric, supporting_metrics
-from runner.splits import Point
+import numpy as np
+
+from runner.data import Dataset, Task
+from runner.metrics import Metric, Truth, supporting_metrics
+from runner.models import Model
+from runner.splits import Plan, Point
+
+T = TypeVar("T")
+UNSET: Any = None
+
+
+@dataclass
+class StudyConfig:
+    """The `study.*` keys."""
+
+    kind: str = "split_sweep"
+    sizes: Any = "0.5:0.95:0.05"
+    train_size: Any = 0.75
+    repeats: Any = 1
+    folds: Any = 5
+    shuffle: bool = True
+    param: str | None = None
+    values: Any = None
+    measure_leaks: bool = False
+
+
+class Cache:
+    """Values that are worked out once. Each process fills its own."""
+
+    @cached_property
+    def cache(self) -> dict[Hashable, Any]:
+        return {}
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self.cache:
+            self.cache[key] = make()
+        return self.cache[key]
+
+
+@dataclass(frozen=True, eq=False)
+class Study(Cache):
+    axis: str | None
+    plan: Plan
+    models: tuple[Model, ...]
+    values: tuple[Any, ...] = ()  # of an axis that runs over models, not over the plan's points
+    param: str | None = None
+    diagnostics: bool = False  # report the predictions themselves
+    fixed_test: bool = False  # a repeat's test rows are the same all along the axis
+    follow_ups: tuple[str, ...] = ()  # "leaks" and "sizes"
+    # A study's own function leaves the rest to `build_study`.
+    data: Dataset = UNSET
+    options: StudyConfig = UNSET
+    metrics: tuple[Metric, ...] = ()
+    costs: dict[str, float] | None = None
+    seed: int = 0
+    engine: str = "auto"
+
+    @cached_property
+    def truth(self) -> Truth:
+        return Truth.of(self.data)
+
+    @cached_property
+    def info(self) -> "StudyInfo":
+        data, plan = self.data, self.plan
+        deviation = data.y - np.average(data.y, weights=data.weights)
+        losses = {"mse": deviation**2, "mae": np.abs(deviation)}
+        return StudyInfo(
+            task=data.task,
+            n_rows=data.n_rows,
+            axis=self.axis,
+            param=self.param,
+            values=list(self.values or (point.value for point in plan.points)),
+            points=plan.points,
+            models=[(model.label, model.point) for model in self.models],
+            metrics=self.metrics,
+            splits=plan.description,
+            shuffled=plan.shuffled,
+            grouped=data.groups is not None,
+            timed=data.time is not None,
+            fixed_test=self.fixed_test,
+            diagnostics=self.diagnostics,
+            spread={
+                name: float(np.average(loss, weights=data.weights)) for name, loss in losses.items()
+            },
+            grids={
+                model.label: {name: list(map(str, values)) for name, values in model.grid.items()}
+                for model in self.models
+                if model.grid
+            },
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Workers are sent their splits, so they need no plan."""
+        state = vars(self) | {"info": self.info, "plan": None, "options": None}
+        return {name: value for name, value in state.items() if name not in ("cache", "truth")}
 
 
 @dataclass(frozen=True)
 class StudyInfo:
+    """The shape of a study's scores, in plain values that a run folder can hold."""
+
     task: Task
     n_rows: int
     axis: str | None
@@ -26,6 +121,7 @@ class StudyInfo:
     fixed_test: bool
     diagnostics: bool
     spread: dict[str, float]  # the MSE and MAE of predicting the whole table's mean
+    grids: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # by model and parameter
 
     @property
     def lead(self) -> Metric:

@@ -10,24 +10,26 @@ from omegaconf import OmegaConf
 
 from runner import store
 from runner.config.literals import escaped
-from runner.config.request import make_request
+from runner.config.request import make_study
 from runner.config.schema import EXECUTION_KEYS, Config, deciding_hash, validate
 from runner.errors import InputError
 from runner.evaluate import Pool, open_pool
-from runner.experiment import Experiment, conduct, set_up
+from runner.experiment import describe_run, run_experiment
 from runner.report import terminal
+from runner.study import Study
+
+Experiment = tuple[Study, dict[str, Any]]
 
 
 def prepare(config: Config, command: str) -> Experiment:
     """Read the data and make every check that needs no fit."""
-    experiment = set_up(make_request(config, command))
+    study = make_study(config)
     pin_path(config)
-    experiment.manifest.update(
-        data_hash=experiment.request.data.fingerprint(),
-        config_hash=deciding_hash(config),
-        git_commit=store.git_commit(),
-    )
-    return experiment
+    return study, describe_run(study, config.name, command) | {
+        "config_hash": deciding_hash(config),
+        "git_commit": store.git_commit(),
+        "sources": store.source_hashes(),
+    }
 
 
 def pin_path(config: Config) -> None:
@@ -46,13 +48,13 @@ def run(
     """Return the run's status."""
     if not (folder / "config.yaml").exists():
         store.write_config(folder, asdict(config))
-    with marked_running(folder, experiment.manifest):
+    with marked_running(folder, experiment[1]):
         if not quiet:
-            print(terminal.before(experiment.manifest), end="\n\n")
-        record = conduct(experiment, pool, folder, progress=True)
+            print(terminal.before(experiment[1]), end="\n\n")
+        record = run_experiment(
+            *experiment, pool, folder=folder, limits=config.limits, progress=True
+        )
         store.write_run(folder, record, config.plot_formats)
-    if record.manifest["status"] == "complete":
-        store.remove_checkpoints(folder)
     if not quiet:
         print(terminal.after(record), end="\n\n")
     return record.manifest["status"]
@@ -78,8 +80,8 @@ def reopen(
     config = overridden(store.read_config(folder), overrides)
     experiment = prepare(config, stored["command"] if stored else command)
     if stored:
-        store.check_resumable(folder, stored, experiment.manifest)
-        experiment.manifest["created"] = stored["created"]
+        store.check_resumable(folder, stored, experiment[1])
+        experiment[1]["created"] = stored["created"]
     return config, experiment
 
 

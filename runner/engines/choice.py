@@ -1,39 +1,46 @@
-"""Which engine runs an untuned model."""
+"""Which engine runs a model without a grid."""
 
-from runner.engines import (
-    constant,
-    dual,
-    forest,
-    generic,
-    least_squares,
-    neighbours,
-    saved,
-    unchecked,
-)
-from runner.engines.engine import Engine, Workspace
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+
+from runner.engines import baseline, knn, saved
+from runner.engines.contract import Engine
+from runner.engines.forest import engine as forest
+from runner.engines.linear import dual, least_squares
+from runner.engines.sklearn import engine as sklearn
+from runner.engines.sklearn import unchecked
 from runner.models import Model
+from runner.study import Study
 
-# In order of preference. The generic engine takes whatever they all decline.
-NEED_NO_FIT = (saved.ENGINE, constant.ENGINE)
+# In order of preference. The last takes whatever the others decline.
+NEED_NO_FIT = (saved.ENGINE, baseline.ENGINE)
 ENGINES = (
     *NEED_NO_FIT,
     least_squares.ENGINE,
-    least_squares.POOLED,
     dual.ENGINE,
     forest.ENGINE,
-    neighbours.ENGINE,
+    knn.ENGINE,
     unchecked.ENGINE,
+    sklearn.ENGINE,
 )
 
 
-def first_able(model: Model, workspace: Workspace) -> tuple[Engine, str]:
-    why = generic.ENGINE.summary
-    for engine in ENGINES:
-        if workspace.sklearn_only and engine not in NEED_NO_FIT:
-            return generic.ENGINE, "engine=sklearn was asked for"
-        objection = engine.decline(model, workspace)
+def first_able(model: Model, study: Study) -> tuple[Engine, str]:
+    why = sklearn.ENGINE.summary
+    for engine in ENGINES[:-1]:
+        if study.engine == "sklearn" and engine not in NEED_NO_FIT:
+            return sklearn.ENGINE, "engine=sklearn was asked for"
+        objection = engine.decline(model, study)
         if objection is None:
             return engine, engine.summary
         if objection:
             why = f"{engine.name} declined: {objection}"
-    return generic.ENGINE, why
+    return sklearn.ENGINE, why
+
+
+def families(models: Sequence[Model], engines: Sequence[Engine]) -> list[tuple[Engine, list[int]]]:
+    """Each engine with the positions of models that it fits in one call."""
+    members: dict[tuple[Engine, Hashable], list[int]] = defaultdict(list)
+    for position, (model, engine) in enumerate(zip(models, engines, strict=True)):
+        members[engine, engine.family(model)].append(position)
+    return [(engine, positions) for (engine, _), positions in members.items()]

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from runner.engines.engine import Workspace, is_stock_class
+from runner.engines.batch import Batch
+from runner.engines.contract import is_stock_class
 from runner.metrics import Predictions, Truth
 from runner.splits import Split
 
@@ -27,11 +28,9 @@ PREDICT_FROM_DECISIONS = {
 }
 
 
-def predict(
-    estimator: Any, ask: Callable[[str], np.ndarray], split: Split, workspace: Workspace
-) -> Predictions:
+def predict(estimator: Any, ask: Callable[[str], np.ndarray], batch: Batch) -> Predictions:
     """`ask` gives a method's output, by its name, for the training rows and then the test rows."""
-    truth, needs = workspace.truth, workspace.needs(split)
+    split, truth, needs = batch.split, batch.truth, batch.needs
     if not len(truth.classes):
         return of_numbers(ask("predict"), split, truth)
 

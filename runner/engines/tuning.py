@@ -1,73 +1,73 @@
 """Nested cross-validation: pick the parameters inside the training rows, then fit with them."""
 
 import warnings
-from collections import defaultdict, deque
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from runner.engines.choice import first_able
-from runner.engines.engine import Batch, Engine, Fitted, Workspace
+from runner.engines.attempts import fit_and_score
+from runner.engines.batch import Batch
+from runner.engines.choice import families, first_able
+from runner.engines.contract import Engine
 from runner.engines.inputs import unwrapped
 from runner.errors import one_line
-from runner.metrics import Sample, score
+from runner.metrics import Predictions, Sample, score
 from runner.metrics.sample import mean_where_defined
 from runner.models import Model
 from runner.splits import Structure, inner_splits
+from runner.study import Study
 
 
-def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
-    (model,), workspace = models, batch.workspace
-    lead = workspace.metrics[0]
-    splits = inner_splits(Structure.of(workspace.data), batch.split, workspace.seed)
-    together = Batch(workspace, splits, batch.threads)
-    scores = np.full((len(model.candidates), len(splits)), np.nan)
-    failed = np.zeros(len(scores), bool)
-    waiting = deque(families(model, workspace))
-    while waiting:
-        engine, candidates = waiting.popleft()
-        members = list(candidates)
-        try:
-            by_batch = [
-                [
-                    score([lead], Sample(inner.test, fitted.predictions))[:, 0]
-                    for fitted in engine.fit(list(candidates.values()), inner)
-                ]
-                for inner in ([together] if engine.batched else together.singles)
-            ]
-        except Exception as error:
-            if len(members) > 1:
-                waiting += [(engine, {member: candidates[member]}) for member in members]
-                continue
-            # As in GridSearchCV, a setting that cannot be fitted loses, and the others go on.
-            failed[members] = True
-            if failed.all():
-                raise
-            warnings.warn(f"a setting of the grid failed. {one_line(error)}", stacklevel=1)
-        else:
-            scores[members] = np.hstack(by_batch)
+def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
+    (model,) = models
+    winner = best_candidate(model, batch)
+    settings, engines = candidates(model, batch.study)
+    predictions = next(engines[winner].fit([settings[winner]], batch))
+    predictions.chosen = {name: str(value) for name, value in model.candidates[winner][0].items()}
+    yield predictions
+
+
+def best_candidate(model: Model, batch: Batch) -> int:
+    """The place in `model.candidates` of the setting that does best within the training rows."""
+    study, lead = batch.study, batch.study.metrics[0]
+    splits = inner_splits(Structure.of(study.data), batch.split, study.seed)
+    inner, (settings, engines) = Batch(study, splits, batch.threads), candidates(model, study)
+
+    def lead_score(part: Batch, predictions: Predictions) -> np.ndarray:
+        return score([lead], Sample(part.test, predictions))[:, 0]
+
+    scores = np.full((len(settings), len(splits)), np.nan)
+    errors: dict[int, Any] = {}
+    for engine, members in families(settings, engines):
+        for each in fit_and_score(engine, [settings[m] for m in members], inner, lead_score):
+            if each.error is None:
+                scores[members[each.model], each.splits] = each.result
+            else:
+                errors[members[each.model]] = each.error
+            for message in {message for said in each.warnings for message in said}:
+                warnings.warn(f"in tuning, {message}", stacklevel=1)
+    if len(errors) == len(settings):
+        raise errors[0]
+    # As in GridSearchCV, a setting that cannot be fitted loses, and the others go on.
+    for setting, error in errors.items():
+        scores[setting] = np.nan
+        warnings.warn(f"a setting of the grid failed. {one_line(error)}", stacklevel=1)
     with np.errstate(invalid="ignore"):
         merit = lead.sign * mean_where_defined(scores)
     if np.isnan(merit).all():
         raise ValueError(f"{lead.name} is undefined on every inner fold, so it cannot tune")
-    winner = int(np.nanargmax(merit))
-    engine, candidates = next(each for each in families(model, workspace) if winner in each[1])
-    chosen = {name: str(value) for name, value in model.candidates[winner][0].items()}
-    yield Fitted(next(engine.fit([candidates[winner]], batch)).predictions, chosen)
+    return int(np.nanargmax(merit))
 
 
-def families(model: Model, workspace: Workspace) -> list[tuple[Engine, dict[int, Model]]]:
-    """Each engine with candidates that it fits in one call, by their place in the grid."""
-    return workspace.once(("candidates", model), lambda: _families(model, workspace))
+def candidates(model: Model, study: Study) -> tuple[list[Model], list[Engine]]:
+    """The model at each setting of its grid, and the engine for each."""
 
+    def choose() -> tuple[list[Model], list[Engine]]:
+        settings = [unwrapped(each, study) for _, each in model.candidates]
+        return settings, [first_able(each, study)[0] for each in settings]
 
-def _families(model: Model, workspace: Workspace) -> list[tuple[Engine, dict[int, Model]]]:
-    members: dict[tuple[Engine, Hashable], dict[int, Model]] = defaultdict(dict)
-    for place, (_, wrapped) in enumerate(model.candidates):
-        candidate = unwrapped(wrapped, workspace)
-        engine = first_able(candidate, workspace)[0]
-        members[engine, engine.family(candidate)][place] = candidate
-    return [(engine, candidates) for (engine, _), candidates in members.items()]
+    return study.once(("candidates", model), choose)
 
 
 ENGINE = Engine("tuning", "nested cross-validation", fit)

@@ -1,23 +1,22 @@
 """The one loop that runs every study: batches, workers, progress and failures."""
 
-from runner.evaluate.job import Job, Limits, make_job
-from runner.evaluate.loop import evaluate
-from runner.evaluate.pools import Pool, check_execution, open_pool
-from runner.evaluate.scores import TEST, TRAIN, ScoreTable
-from runner.evaluate.task import Scored
-from runner.study import StudyInfo
+from runner.evaluate.limits import Limits, check_limits
+from runner.evaluate.loop import Deadline, evaluate
+from runner.evaluate.pool import Pool, check_execution, open_pool
+from runner.evaluate.progress import Progress
+from runner.evaluate.scores import TEST, TRAIN, Scores, ScoreTable
 
 __all__ = [
     "TEST",
     "TRAIN",
-    "Job",
+    "Deadline",
     "Limits",
     "Pool",
+    "Progress",
     "ScoreTable",
-    "Scored",
-    "StudyInfo",
+    "Scores",
     "check_execution",
+    "check_limits",
     "evaluate",
-    "make_job",
     "open_pool",
 ]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import joblib
 import numpy as np
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
@@ -39,6 +40,10 @@ class Model:
     def preparation(self) -> tuple[bool, bool, Scaling | None]:
         """Equal for models whose estimators get the same rows."""
         return self.preprocess, self.scale, self.scaler
+
+    def fingerprint(self) -> str:
+        """A hash of all that decides its predictions, which stored scores go by."""
+        return str(joblib.hash((self.estimator, self.preparation, dict(self.grid)), "sha1"))
 
     def with_params(self, params: Mapping[str, Any], key: str) -> "Model":
         """A copy with these parameters. A pipeline's may go without the name of their step."""

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
-from itertools import starmap
 from numbers import Integral
 from typing import Any
 
@@ -17,13 +16,11 @@ from sklearn.model_selection import (
 
 from runner.errors import InputError
 from runner.splits.plan import (
-    Cut,
     Plan,
     Point,
     Split,
     Structure,
     count_repeats,
-    cut_from,
     cut_in_time,
 )
 
@@ -60,8 +57,11 @@ def inner_splits(rows: Structure, outer: Split, seed: int, folds: int | None = N
     plan = fold_plan(
         inner, max(min(folds or INNER_FOLDS, _most_folds(inner)), 2), 1, seed, shuffle=True
     )
-    train, identity = outer.train, (outer.point, outer.repeat, outer.fold)
-    return [Split(*cut_from(train[fold.train], train[fold.test]), *identity) for fold in plan]
+    train = outer.train
+    return [
+        outer._replace(train_rows=train[fold.train], test=train[fold.test], partition_of=0)
+        for fold in plan
+    ]
 
 
 def _most_folds(rows: Structure) -> int:
@@ -96,15 +96,17 @@ def _describe(rows: Structure, shuffle: bool) -> str:
     return f"shuffled {kind}folds" if shuffle else f"unshuffled {kind}folds, so one repeat"
 
 
-def _cuts(rows: Structure, point: Point, seed: int, shuffle: bool) -> Iterator[Cut]:
+def _cuts(rows: Structure, point: Point, seed: int, shuffle: bool) -> Iterator[Split]:
     blank = np.empty(rows.n)
     if rows.time is not None:
         yield from _forward_cuts(rows, rows.time, point.folds)
     elif point.value == "loo" and rows.groups is not None:
-        yield from starmap(cut_from, LeaveOneGroupOut().split(blank, groups=rows.groups))
+        yield from (
+            Split(*pair, rows.n) for pair in LeaveOneGroupOut().split(blank, groups=rows.groups)
+        )
     elif point.value == "loo":
         every = np.arange(rows.n)
-        yield from ((every, row, 1, rows.n - 1) for row in range(rows.n))
+        yield from (Split(None, every[row : row + 1], rows.n) for row in range(rows.n))
     else:
         splitter = KFold
         if rows.groups is not None:
@@ -120,11 +122,11 @@ def _cuts(rows: Structure, point: Point, seed: int, shuffle: bool) -> Iterator[C
                 # The rare_class finding says this, with the class's name.
                 warnings.filterwarnings("ignore", "The least populated class")
                 first = next(pairs)
-            yield cut_from(*first)
-            yield from starmap(cut_from, pairs)
+            yield Split(*first, rows.n)
+            yield from (Split(*pair, rows.n) for pair in pairs)
 
 
-def _forward_cuts(rows: Structure, time: np.ndarray, folds: int) -> Iterator[Cut]:
+def _forward_cuts(rows: Structure, time: np.ndarray, folds: int) -> Iterator[Split]:
     """TimeSeriesSplit over the distinct times, so that equal times stay together."""
     order = np.argsort(time, kind="stable")
     sorted_time = time[order]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -17,28 +18,46 @@ AUTO_INFORMATION = 8
 AUTO_MIN_SPLITS = 20
 AUTO_MAX_SPLITS = 1000
 
-Cut = tuple[np.ndarray, int, int, int]  # a Split's order, start, n_test and n_train
-
 
 class Split(NamedTuple):
-    """Slices of one order, which related splits share: the test rows, and training rows around."""
+    """Two lists of rows, by position in the table. A row may repeat, or be on neither side."""
 
-    order: np.ndarray
-    start: int  # of the test rows
-    n_test: int
-    n_train: int
+    train_rows: np.ndarray | None  # None stands for all but the test rows, in the table's order
+    test: np.ndarray
+    partition_of: int = 0  # the table's rows, if each is known to be on exactly one side
+    target: np.ndarray | None = None  # replaces `Dataset.y`, in a permutation test
+    # Where it is in its plan.
     point: int = 0
     repeat: int = 0
     fold: int = 0
+    position: int = 0
 
-    @property
-    def test(self) -> np.ndarray:
-        return self.order[self.start : self.start + self.n_test]
+    @classmethod
+    def of(cls, train: np.ndarray, test: np.ndarray, n_rows: int) -> "Split":
+        """For rows that may or may not be a partition."""
+        if len(train) + len(test) != n_rows:
+            return cls(train, test)
+        seen = np.zeros(n_rows, bool)
+        seen[train] = seen[test] = True
+        return cls(train, test, n_rows if seen.all() else 0)
 
     @property
     def train(self) -> np.ndarray:
-        after = self.order[self.start + self.n_test : self.n_test + self.n_train]
-        return np.concatenate([self.order[: self.start], after]) if self.start else after
+        if self.train_rows is None:
+            return np.delete(np.arange(self.partition_of), self.test)
+        return self.train_rows
+
+    @property
+    def is_partition(self) -> bool:
+        return self.partition_of > 0
+
+    @property
+    def n_train(self) -> int:
+        return self.partition_of - self.n_test if self.train_rows is None else len(self.train_rows)
+
+    @property
+    def n_test(self) -> int:
+        return len(self.test)
 
 
 class Structure(NamedTuple):
@@ -76,7 +95,7 @@ class Plan:
     """Splits in the order repeat, point, fold."""
 
     points: tuple[Point, ...]
-    draws: Callable[[], Sequence[Iterator[Cut]]]  # a fresh stream of cuts for each point
+    draws: Callable[[], Sequence[Iterator[Split]]]  # a fresh stream of splits for each point
     description: str
     shuffled: bool = True
 
@@ -85,11 +104,11 @@ class Plan:
         return sum(point.repeats * point.folds for point in self.points)
 
     def __iter__(self) -> Iterator[Split]:
-        streams = self.draws()
+        streams, positions = self.draws(), count()
         for repeat in range(max(point.repeats for point in self.points)):
             for index, point in enumerate(self.points):
                 for fold in range(point.folds if repeat < point.repeats else 0):
-                    yield Split(*next(streams[index]), index, repeat, fold)
+                    yield Split(*next(streams[index])[:4], index, repeat, fold, next(positions))
 
 
 def schedule(points: Sequence[Point]) -> np.ndarray:
@@ -112,12 +131,8 @@ def count_repeats(repeats: Any, test_ratio: float, folds: int = 1) -> int:
     return int(repeats)
 
 
-def cut_from(train: np.ndarray, test: np.ndarray) -> Cut:
-    return np.concatenate([test, train]), 0, len(test), len(train)
-
-
-def cut_in_time(rows: Structure, train: np.ndarray, test: np.ndarray) -> Cut:
-    """A cut whose training rows are earlier than its test rows, and share no group with them."""
+def cut_in_time(rows: Structure, train: np.ndarray, test: np.ndarray) -> Split:
+    """A split whose training rows are earlier than its test rows, and share no group with them."""
     if rows.groups is not None:
         train = train[~np.isin(rows.groups[train], rows.groups[test])]
         if not len(train):
@@ -125,4 +140,4 @@ def cut_in_time(rows: Structure, train: np.ndarray, test: np.ndarray) -> Cut:
                 "dataset.group with dataset.time leaves no training row: every earlier group "
                 "also has later rows. Set only one of the two."
             )
-    return cut_from(train, test)
+    return Split.of(train, test, rows.n)

@@ -1,7 +1,7 @@
 """Plans that cut the rows once at each training size."""
 
 from collections.abc import Iterator
-from itertools import count, repeat, starmap
+from itertools import count, repeat
 from operator import itemgetter
 from typing import Any
 
@@ -10,13 +10,11 @@ from sklearn.model_selection import GroupShuffleSplit, StratifiedShuffleSplit
 
 from runner.errors import InputError
 from runner.splits.plan import (
-    Cut,
     Plan,
     Point,
     Split,
     Structure,
     count_repeats,
-    cut_from,
     cut_in_time,
 )
 from runner.splits.sizes import Size, training_count
@@ -36,7 +34,7 @@ def sized_plan(
         for size, n_train in zip(sizes, counts, strict=True)
     )
 
-    def draws() -> list[Iterator[Cut]]:
+    def draws() -> list[Iterator[Split]]:
         orders = _shared_orders(rows.n, seed)
         return [_random_cuts(rows, n_train, seed, orders) for n_train in counts]
 
@@ -48,16 +46,16 @@ def growing_plan(
 ) -> Plan:
     """A repeat's test rows are those that the largest size leaves; its training sets are nested."""
     if rows.time is not None or not shuffle:
-        largest = Split(*_ordered_cut(rows, sizes[-1], key))
+        largest = _ordered_cut(rows, sizes[-1], key)
         latest = [largest.train[-training_count(size, rows.n, key) :] for size in sizes]
-        return _fixed_plan(rows, sizes, [cut_from(train, largest.test) for train in latest])
+        return _fixed_plan(rows, sizes, [Split.of(train, largest.test, rows.n) for train in latest])
     counts, total = _training_counts(rows, sizes, key)
     n_repeats = count_repeats(repeats, (total - counts[-1]) / counts[-1])
 
-    def draws() -> list[Iterator[Cut]]:
+    def draws() -> list[Iterator[Split]]:
         largest = _random_cuts(rows, counts[-1], seed, _shared_orders(rows.n, seed))
         random = np.random.default_rng(seed)
-        grown = _Shared(_grow(rows, Split(*cut), counts, random) for cut in largest)
+        grown = _Shared(_grow(rows, cut, counts, random) for cut in largest)
         return [map(itemgetter(index), grown.stream()) for index in range(len(counts))]
 
     points = tuple(Point(size, n_repeats) for size in sizes)
@@ -96,15 +94,18 @@ def _can_stratify(rows: Structure, n_train: int) -> bool:
     return bool(counts.min() >= 2 and min(n_train, rows.n - n_train) >= len(counts))
 
 
-def _random_cuts(rows: Structure, n_train: int, seed: int, orders: _Shared) -> Iterator[Cut]:
+def _random_cuts(rows: Structure, n_train: int, seed: int, orders: _Shared) -> Iterator[Split]:
     if rows.groups is not None:
         splitter, total = GroupShuffleSplit, int(rows.groups.max()) + 1
     elif _can_stratify(rows, n_train):
         splitter, total = StratifiedShuffleSplit, rows.n
     else:
-        return ((order, 0, rows.n - n_train, n_train) for order in orders.stream())
+        n_test = rows.n - n_train
+        return (Split(order[n_test:], order[:n_test], rows.n) for order in orders.stream())
     draw = splitter(ENDLESS, train_size=n_train, test_size=total - n_train, random_state=seed)
-    return starmap(cut_from, draw.split(np.empty(rows.n), rows.classes, rows.groups))
+    return (
+        Split(*pair, rows.n) for pair in draw.split(np.empty(rows.n), rows.classes, rows.groups)
+    )
 
 
 def _describe_random(rows: Structure, counts: list[int]) -> str:
@@ -118,7 +119,7 @@ def _describe_random(rows: Structure, counts: list[int]) -> str:
 
 def _grow(
     rows: Structure, largest: Split, counts: list[int], random: np.random.Generator
-) -> list[Cut]:
+) -> list[Split]:
     """Nested training sets that are each a fair sample: whole groups, classes in proportion."""
     train = largest.train
     if rows.groups is not None:
@@ -132,11 +133,11 @@ def _grow(
             turn[members] = np.arange(members.sum()) / members.sum()
     else:
         turn = np.arange(len(train))
-    order = np.concatenate([largest.test, train[np.argsort(turn, kind="stable")]])
-    return [(order, 0, largest.n_test, n_train) for n_train in counts]
+    order = train[np.argsort(turn, kind="stable")]
+    return [Split.of(order[:n_train], largest.test, rows.n) for n_train in counts]
 
 
-def _ordered_cut(rows: Structure, size: Size, key: str) -> Cut:
+def _ordered_cut(rows: Structure, size: Size, key: str) -> Split:
     """Earlier rows train. The cut moves to the nearest place that divides no time or group."""
     ranks = np.arange(rows.n)
     if rows.time is not None:
@@ -151,7 +152,7 @@ def _ordered_cut(rows: Structure, size: Size, key: str) -> Cut:
     return cut_in_time(rows, order[:edge], order[edge:])
 
 
-def _fixed_plan(rows: Structure, sizes: list[Size], cuts: list[Cut]) -> Plan:
+def _fixed_plan(rows: Structure, sizes: list[Size], cuts: list[Split]) -> Plan:
     order = "the table's order" if rows.time is None else "time order"
     points = tuple(Point(size, 1) for size in sizes)
     return Plan(

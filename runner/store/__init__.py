@@ -1,13 +1,16 @@
 """Run folders: claiming, writing and reading them."""
 
-from runner.store.checkpoints import Checkpoint, remove_checkpoints
+from runner.store.checkpoints import Checkpoint, log_path
 from runner.store.folders import claim, hold, write_file
 from runner.store.manifest import (
     FORMAT,
     check_resumable,
+    code_changes,
     git_commit,
     new_manifest,
     read_manifest,
+    same_data,
+    source_hashes,
     write_manifest,
 )
 from runner.store.runs import (
@@ -25,13 +28,16 @@ __all__ = [
     "Checkpoint",
     "check_resumable",
     "claim",
+    "code_changes",
     "git_commit",
     "hold",
+    "log_path",
     "new_manifest",
     "read_config",
     "read_manifest",
     "read_run",
-    "remove_checkpoints",
+    "same_data",
+    "source_hashes",
     "write_config",
     "write_file",
     "write_manifest",

@@ -1,8 +1,11 @@
 """A run's manifest: what was run, on what, with which libraries, and how it ended."""
 
+import hashlib
 import json
 import platform
+import site
 import subprocess
+import sys
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
@@ -10,10 +13,12 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from runner.data import Dataset
 from runner.errors import InputError
+from runner.store import format_1
 from runner.store.folders import write_file
 
-FORMAT = 1
+FORMAT = 2
 DECIDING_LIBRARIES = ("splitlab", "scikit-learn", "numpy", "scipy", "pandas", "numba")
 
 
@@ -60,13 +65,45 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
+def source_hashes() -> dict[str, str]:
+    """Of the user's own modules: all that are imported, and not installed or part of splitlab."""
+    installed = (sys.prefix, sys.base_prefix, *site.getsitepackages(), site.getusersitepackages())
+    hashes = {}
+    for name, module in list(sys.modules.items()):
+        path = getattr(module, "__dict__", {}).get("__file__")
+        is_ours = name.partition(".")[0] in ("runner", "__main__", "__mp_main__")
+        if isinstance(path, str) and not is_ours and not path.startswith(installed):
+            with suppress(OSError):
+                hashes[name] = hashlib.sha256(Path(path).read_bytes()).hexdigest()
+    return hashes
+
+
+def code_changes(stored: dict[str, Any], current: dict[str, Any]) -> list[str]:
+    """What has changed in the libraries and the user's modules, between two manifests."""
+    versions, sources = current["versions"], current.get("sources", {})
+    return [
+        f"{library} has changed from {version} to {versions[library]}"
+        for library, version in stored["versions"].items()
+        if library != "python" and versions.get(library, version) != version
+    ] + [
+        f"your module {module} has changed"
+        for module, digest in stored.get("sources", {}).items()
+        if sources.get(module, digest) != digest
+    ]
+
+
+def same_data(stored: dict[str, Any], current: dict[str, Any], data: Dataset) -> bool:
+    now = format_1.data_hash(data) if stored["format"] == 1 else current["data_hash"]
+    return bool(stored["data_hash"] == now)
+
+
 def check_resumable(folder: Path, stored: dict[str, Any], current: dict[str, Any]) -> None:
     """Old and new scores may be mixed only if the same inputs decided them."""
-    changes = [
-        f"{library} has changed from {version} to {current['versions'].get(library)}"
-        for library, version in stored["versions"].items()
-        if library != "python" and current["versions"].get(library) != version
-    ]
+    if stored["format"] < FORMAT:
+        raise InputError(
+            f"resume: an earlier splitlab began {folder}. To run it again, use extend={folder}."
+        )
+    changes = code_changes(stored, current)
     if stored["config_hash"] != current["config_hash"]:
         changes.append("its config.yaml has changed")
     elif stored["data_hash"] != current["data_hash"]:

@@ -13,7 +13,8 @@ from runner.report.multirun import combine_jobs
 from runner.report.run import Run
 from runner.stats.estimates import Estimates
 from runner.stats.tables import make_tables
-from runner.store.checkpoints import Checkpoint
+from runner.store import format_1
+from runner.store.checkpoints import log_path, read_log
 from runner.store.folders import write_file
 from runner.store.manifest import read_manifest, write_manifest
 from runner.store.tables import read_table, write_table
@@ -100,10 +101,12 @@ def _write_tables(folder: Path, record: Run, parts: bool) -> None:
 
 
 def _read_unfinished(folder: Path, manifest: dict[str, Any]) -> Run:
-    ledger = ScoreTable(StudyInfo.from_description(manifest["study"]))
-    for scored in Checkpoint(folder).read():
-        ledger.add(scored)
-    return Run(manifest, make_tables(Estimates(ledger)), [], read_config(folder))
+    table, log = ScoreTable(StudyInfo.from_description(manifest["study"])), log_path(folder)
+    if log.exists():
+        old = manifest["format"] == 1
+        for scores in format_1.read_log(log) if old else (each[-1] for each in read_log(log)):
+            table.add(scores)
+    return Run(manifest, make_tables(Estimates(table)), [], read_config(folder))
 
 
 def _read_multirun(folder: Path, manifest: dict[str, Any]) -> Run:

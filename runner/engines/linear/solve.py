@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
-from runner.engines.gram import Moments
+from runner.engines.linear.gram import Moments
 
 # A Gram matrix squares the condition number; past this, too few digits would be left.
 MAX_CONDITION = 1e7

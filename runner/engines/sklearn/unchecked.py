@@ -2,19 +2,21 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
 import sklearn
 from sklearn.base import clone
 
-from runner.engines.engine import Batch, Engine, Fitted, Workspace, is_stock_class
+from runner.engines.batch import Batch
+from runner.engines.contract import Engine, is_stock_class
 from runner.engines.inputs import inputs
+from runner.engines.matrices import beyond_float32, beyond_float64
 from runner.engines.outputs import of_chances, of_numbers
-from runner.engines.traits import traits
+from runner.engines.sklearn.traits import traits
 from runner.metrics import Predictions
 from runner.models import Model
+from runner.study import Study
 
 TREES = ("DecisionTreeRegressor", "DecisionTreeClassifier")
 LASSOS = ("Lasso", "ElasticNet")
@@ -22,52 +24,43 @@ BLOCK_CELLS = 2**14
 Answer = tuple[np.ndarray, np.ndarray | None]  # numbers, or probabilities and their classes
 
 
-def decline(model: Model, workspace: Workspace) -> str | None:
+def decline(model: Model, study: Study) -> str | None:
     estimator = model.estimator
     if not is_stock_class(estimator, *TREES, *LASSOS):
         return ""
     categories = getattr(estimator, "categorical_features", None)
-    if not traits(model, workspace).stock or categories not in (None, "from_dtype"):
+    if not traits(model, study).stock or categories not in (None, "from_dtype"):
         return "it treats some columns specially"
     if isinstance(estimator.random_state, np.random.RandomState):
         return "random_state is a generator"
     if is_stock_class(estimator, *TREES):
         if estimator.criterion == "poisson":
             return "the criterion needs its check of the target"
-        return workspace.beyond_float32(model)
+        return beyond_float32(model, study)
     if estimator.warm_start or not isinstance(estimator.precompute, bool):
         return "it starts from earlier results"
-    return workspace.beyond_float64(model)
+    return beyond_float64(model, study)
 
 
-def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
-    """Step by step for all splits, since a fit leaves the processor's caches cold for the rest."""
-    (model,), workspace = models, batch.workspace
+def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
+    (model,) = models
     # Making a generator takes longer than seeding one, so a thread keeps its estimator.
-    estimator = workspace.once((model, threading.get_ident()), lambda: _reusable(model))
+    estimator = batch.study.once((model, threading.get_ident()), lambda: _reusable(model))
     is_tree, seed = is_stock_class(estimator, *TREES), model.estimator.random_state
     convert, answer = (_tree_rows, _tree_answer) if is_tree else (_lasso_rows, _lasso_answer)
-    rows = [convert(*inputs(model, single)) for single in batch.singles]
-    targets = [workspace.data.labels[split.train] for split in batch.splits]
-    seeds = [workspace.split_seed(split) if seed is None else seed for split in batch.splits]
-    answers = []
+    train, asked = convert(*inputs(model, batch))
+    estimator.random_state.seed(batch.seed if seed is None else seed)
     with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
-        for (train, asked), target, own_seed in zip(rows, targets, seeds, strict=True):
-            estimator.random_state.seed(own_seed)
-            answers.append(answer(estimator.fit(train, target, check_input=False), asked))
-    parts = [
-        of_numbers(values, split, workspace.truth)
-        if classes is None
-        else of_chances(values, split, workspace.truth, classes)
-        for (values, classes), split in zip(answers, batch.splits, strict=True)
-    ]
-    yield Fitted(Predictions.joined(parts))
+        estimator.fit(train, batch.labels, sample_weight=batch.weights, check_input=False)
+        values, classes = answer(estimator, asked)
+    if classes is None:
+        yield of_numbers(values, batch.split, batch.truth)
+    else:
+        yield of_chances(values, batch.split, batch.truth, classes)
 
 
 def _reusable(model: Model) -> Any:
     estimator = clone(model.estimator).set_params(random_state=np.random.RandomState(0))
-    # Each fit asks for these several times.
-    estimator.__sklearn_tags__ = cache(estimator.__sklearn_tags__)
     # A lasso gets a copy of its own already.
     return estimator.set_params(copy_X=False) if hasattr(estimator, "copy_X") else estimator
 
@@ -100,5 +93,4 @@ ENGINE = Engine(
     "scikit-learn's own fit, on rows that are checked once",
     fit,
     decline,
-    takes_stacks=True,
 )

@@ -1,5 +1,6 @@
 """Worker processes, through joblib: on this machine, or on a Dask cluster."""
 
+import io
 import logging
 import os
 import pickle
@@ -10,20 +11,24 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from operator import getitem
 from typing import Any
+from uuid import uuid4
 
+import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from runner.errors import InputError, suggest
-from runner.evaluate.job import Job
-from runner.evaluate.task import Scored, Task, run_task
+from runner.evaluate.scores import Scores
+from runner.evaluate.task import Task, run_task
 from runner.processes import become_worker
+from runner.study import Study
 
 BACKENDS = ("loky", "dask")
 CONNECT_SECONDS = 10
-Arrival = tuple[int, list[Scored], float]  # a task's position, its scores and its seconds
-_current_job: dict[str, Job] = {}
+Arrival = tuple[int, list[Scores], float]  # a task's position, its scores and its seconds
+_current_study: dict[str, Study] = {}
 
 
 @dataclass
@@ -31,19 +36,21 @@ class Pool:
     """Starts nothing until it is given tasks."""
 
     workers: int
+    isolates: bool = False  # run others' estimators in workers even for a short study
     client: Any = None  # of a Dask cluster
     lost_worker: tuple[type[BaseException], ...] = (TerminatedWorkerError,)
     _backends: dict[str, Any] = field(default_factory=dict)
 
-    def run(self, job: Job, tasks: Iterable[Task]) -> Generator[Arrival, None, None]:
+    def run(self, study: Study, tasks: Iterable[Task]) -> Generator[Arrival, None, None]:
         """Results in the order in which the workers finish them."""
-        with self._configured(job):
+        token = study.once("token", lambda: uuid4().hex)
+        with self._configured(study, token):
             parallel = Parallel(
                 -1 if self.client else self.workers, batch_size=1, return_as="generator_unordered"
             )
         # As bytes, since joblib would keep each large array in a file until the last task ends.
         outputs = parallel(
-            delayed(_run_in_worker)(job, position, pickle.dumps(task))
+            delayed(_run_in_worker)(study, token, position, _pickled(task))
             for position, task in enumerate(tasks)
         )
         try:
@@ -55,13 +62,13 @@ class Pool:
             with warnings.catch_warnings(action="ignore"):  # about the tasks that this cancels
                 outputs.close()
 
-    def _configured(self, job: Job) -> Any:
+    def _configured(self, study: Study, token: str) -> Any:
         if self.client is None:
             return parallel_config("loky", initializer=become_worker, initargs=(os.getpid(),))
-        if job.token not in self._backends:
-            with parallel_config("dask", client=self.client, scatter=[job]) as settings:
-                self._backends = {job.token: settings["backend"]}
-        return parallel_config(self._backends[job.token])
+        if token not in self._backends:
+            with parallel_config("dask", client=self.client, scatter=[study]) as settings:
+                self._backends = {token: settings["backend"]}
+        return parallel_config(self._backends[token])
 
 
 def check_execution(n_jobs: int, backend: str, scheduler: str | None) -> None:
@@ -81,7 +88,7 @@ def open_pool(
     with parallel_config("loky"):
         workers = effective_n_jobs(n_jobs)
     if backend == "loky":
-        yield Pool(workers)
+        yield Pool(workers, isolates=n_jobs > 1)
         return
     try:
         from distributed import Client, KilledWorker
@@ -96,11 +103,11 @@ def open_pool(
             raise InputError(
                 f"scheduler: no Dask cluster answers at {scheduler}. {error}"
             ) from error
-        yield Pool(sum(client.nthreads().values()), client, (KilledWorker, CancelledError))
+        yield Pool(sum(client.nthreads().values()), True, client, (KilledWorker, CancelledError))
 
 
 def _local_cluster(workers: int) -> Any:
-    """On loopback alone. Its workers inherit a deaf ear for Ctrl-C, which is ours to handle."""
+    """On loopback alone. Its workers ignore SIGINT; the parent handles it."""
     from distributed import LocalCluster
 
     with ExitStack() as stack:
@@ -118,8 +125,27 @@ def _local_cluster(workers: int) -> Any:
         )
 
 
-def _run_in_worker(job: Job, position: int, task: bytes) -> Arrival:
-    # The first copy of a job holds the caches that its earlier tasks filled.
-    if job.token not in _current_job:
-        _current_job.clear()
-    return position, *run_task(_current_job.setdefault(job.token, job), pickle.loads(task))
+class _ViewPickler(pickle.Pickler):
+    """The splits of a repeat are slices of one order of the rows, which is sent once."""
+
+    def reducer_override(self, value: Any) -> Any:
+        base = value.base if type(value) is np.ndarray else None
+        if type(base) is not np.ndarray or not value.strides == base.strides == (base.itemsize,):
+            return NotImplemented
+        if value.dtype != base.dtype:
+            return NotImplemented
+        start = (value.ctypes.data - base.ctypes.data) // base.itemsize
+        return getitem, (base, slice(start, start + len(value)))
+
+
+def _pickled(task: Task) -> bytes:
+    content = io.BytesIO()
+    _ViewPickler(content, pickle.HIGHEST_PROTOCOL).dump(task)
+    return content.getvalue()
+
+
+def _run_in_worker(study: Study, token: str, position: int, task: bytes) -> Arrival:
+    # The first copy of a study holds the caches that its earlier tasks filled.
+    if token not in _current_study:
+        _current_study.clear()
+    return position, *run_task(_current_study.setdefault(token, study), pickle.loads(task))

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_regressor
 
-from runner.engines import boosted, kernels
-from runner.engines.engine import Workspace
-from runner.engines.inner import splits_inside
+from runner.engines.matrices import dense_matrix
+from runner.engines.sklearn import svm
+from runner.engines.sklearn.inner_cv import splits_inside
 from runner.models import Model, from_sklearn, nested_estimators
+from runner.study import Study
 
 READ_COLUMN_NAMES = ("ColumnTransformer", "FunctionTransformer")
 TREES, PRODUCTS = ("ensemble", "tree"), ("linear_model", "neural_network")  # packages
@@ -33,26 +34,26 @@ class Traits:
         return deepcopy(rows) if self.overwrites else rows
 
 
-def traits(model: Model, workspace: Workspace) -> Traits:
-    return workspace.once(("traits", model), lambda: _work_out(model, workspace))
+def traits(model: Model, study: Study) -> Traits:
+    return study.once(("traits", model), lambda: _work_out(model, study))
 
 
-def _work_out(model: Model, workspace: Workspace) -> Traits:
+def _work_out(model: Model, study: Study) -> Traits:
     estimator, parts = model.estimator, nested_estimators(model.estimator)
     stock = all(map(_is_stock, parts))
     params = estimator.get_params().items()
     in_place = any("copy" in name and value is False for name, value in params)
     has_tags = hasattr(estimator, "__sklearn_tags__")
     # Parameters were checked when the model was built, and a lone estimator gets our finite rows.
-    lone, finite = stock and len(parts) == 1, workspace.dense_matrix(model) is not None
+    lone, finite = stock and len(parts) == 1, dense_matrix(model, study) is not None
     skipped_checks = {"skip_parameter_validation": True, "assume_finite": finite} if lone else {}
-    shortcuts = (each.outputs for each in (boosted, kernels) if each.applies(estimator))
+    quick = finite and stock and study.engine != "sklearn" and svm.applies(estimator)
     return Traits(
         stock=stock,
         overwrites=bool(model.preprocess or model.scaler) and (in_place or not stock),
         row_by_row=lone and finite and _answers_row_by_row(estimator),
         pairwise=has_tags and estimator.__sklearn_tags__().input_tags.pairwise,
-        shortcut=next(shortcuts, None) if finite and stock and not workspace.sklearn_only else None,
+        shortcut=svm.outputs if quick else None,
         splits_inside=bool(splits_inside(estimator)),
         skipped_checks=skipped_checks,
     )

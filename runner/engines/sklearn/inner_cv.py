@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from runner.engines.engine import Workspace, is_stock_class
+from runner.engines.batch import Batch
+from runner.engines.contract import is_stock_class
 from runner.models import nested_estimators
 from runner.splits import Split, Structure, inner_splits
 
@@ -26,12 +27,13 @@ def splits_inside(estimator: Any) -> list[Any]:
     return [part for part in nested_estimators(estimator) if hasattr(part, "cv")]
 
 
-def govern(estimator: Any, workspace: Workspace, split: Split) -> None:
+def govern(estimator: Any, batch: Batch) -> None:
     """Seed those splits and, if the study has groups or time, make them respect that."""
-    data, parts = workspace.data, splits_inside(estimator)
+    study, split = batch.study, batch.split
+    data, parts = study.data, splits_inside(estimator)
     for part in parts:
         if getattr(part.cv, "random_state", 0) is None:
-            part.cv.random_state = workspace.split_seed(split)
+            part.cv.random_state = batch.seed
     if data.groups is None and data.time is None:
         return
     rows, reached = Structure.of(data).subset(split.train), set(map(id, _reachable(estimator)))
@@ -42,8 +44,8 @@ def govern(estimator: Any, workspace: Workspace, split: Split) -> None:
         )
         if id(part) in reached and takes_folds:
             folds = getattr(part.cv, "n_splits", part.cv)
-            own = Split(np.arange(rows.n), 0, 0, rows.n)
-            inner = inner_splits(rows, own, workspace.seed, folds if type(folds) is int else None)
+            own = Split(np.arange(rows.n), np.arange(0))
+            inner = inner_splits(rows, own, study.seed, folds if type(folds) is int else None)
             part.set_params(cv=[(fold.train, fold.test) for fold in inner])
         else:
             message = "makes inner splits that cannot be made to respect the groups or the time"

@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from runner.engines.engine import Batch, Engine, Fitted, Workspace, is_stock_class, other_params
+from runner.engines.batch import Batch
+from runner.engines.contract import Engine, is_stock_class, other_params
 from runner.engines.inputs import inputs
+from runner.engines.matrices import beyond_float32, dense_matrix
 from runner.engines.outputs import of_chances, of_numbers
 from runner.metrics import Predictions, Truth
 from runner.models import Model
 from runner.splits import Split
+from runner.study import Study
 
 SUPPORTED = {
     "n_estimators",
@@ -28,7 +31,7 @@ GROVE_ROWS, FEWEST_TREES = 50_000, 2  # trees × rows that are worth handing to 
 Grove = dict[int, np.ndarray]  # its trees' summed predictions so far, by the size of the forest
 
 
-def decline(model: Model, workspace: Workspace) -> str | None:
+def decline(model: Model, study: Study) -> str | None:
     forest = model.estimator
     if not is_stock_class(forest, "RandomForestRegressor", "RandomForestClassifier"):
         return ""
@@ -38,27 +41,21 @@ def decline(model: Model, workspace: Workspace) -> str | None:
     for name, value in forest.get_params().items():
         if name not in SUPPORTED and repr(value) != repr(defaults[name]):
             return f"{name} is not supported"
-    if objection := workspace.beyond_float32(model):
+    if objection := beyond_float32(model, study):
         return objection
-    matrix: Any = workspace.dense_matrix(model)
+    matrix: Any = dense_matrix(model, study)
     # Sorting every column pays off only if the trees look at about as many columns in all.
     if forest.n_estimators * _max_features(forest, matrix.shape[1]) * 4 < matrix.shape[1]:
         return "too few trees for so many columns"
     return None
 
 
-def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
+def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
     """A smaller forest is the first trees of a larger one."""
     counts = [int(model.estimator.n_estimators) for model in models]
     with _mapper(batch.threads) as spread:
-        growing = [_grow(models[0], set(counts), single, spread) for single in batch.singles]
-        by_split = [_means(groves, set(counts)) for groves in growing]
-    for count in counts:
-        parts = (
-            _predictions(means[count], split, batch.workspace.truth)
-            for means, split in zip(by_split, batch.splits, strict=True)
-        )
-        yield Fitted(Predictions.joined(list(parts)))
+        means = _means(_grow(models[0], set(counts), batch, spread), set(counts))
+    return (_predictions(means[count], batch.split, batch.truth) for count in counts)
 
 
 @contextmanager
@@ -74,9 +71,9 @@ def _grow(
     model: Model, counts: set[int], batch: Batch, spread: Callable[..., Iterator[Grove]]
 ) -> Iterator[Grove]:
     """One split's trees, in groves of a fixed size, so that the threads change no bit."""
-    from runner.models import trees  # Numba is slow to import
+    from runner.engines.forest import trees  # Numba is slow to import
 
-    forest, split, truth = model.estimator, batch.split, batch.workspace.truth
+    forest, split, truth = model.estimator, batch.split, batch.truth
     train, test = inputs(model, batch)
     table = trees.sort_table(train, test, truth.y[split.train])
     rules = trees.Rules(
@@ -87,7 +84,7 @@ def _grow(
     )
     shape = len(train) + len(test), len(truth.classes) if len(truth.classes) > 2 else 1
     size = max(GROVE_ROWS // len(train), FEWEST_TREES)
-    seed = batch.workspace.split_seed(split)  # of 32 bits
+    seed = batch.seed
 
     def grove(start: int) -> Grove:
         random = np.array([start << 32 | seed], np.uint64)
@@ -136,6 +133,5 @@ ENGINE = Engine(
     fit,
     decline,
     family=lambda model: other_params(model, model.estimator, "n_estimators"),
-    takes_stacks=True,
     threaded=True,
 )

@@ -4,48 +4,52 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from runner.engines import generic
-from runner.engines.engine import Batch, Engine, Fitted, Workspace, is_stock_class, other_params
+from runner.engines.batch import Batch
+from runner.engines.contract import Engine, is_stock_class, other_params
 from runner.engines.inputs import inputs
+from runner.engines.matrices import beyond_float64
 from runner.engines.outputs import of_chances, of_numbers
+from runner.engines.sklearn import engine as sklearn
+from runner.metrics import Predictions
 from runner.models import Model
 from runner.splits import Split
+from runner.study import Study
 
 MOST_ROWS, MOST_NEIGHBOURS = 1000, 50  # beyond these, scikit-learn's trees and heaps are quicker
 TIED = 1e-11  # squared distances this close, beside the rows' lengths, may be equal
 
 
-def decline(model: Model, workspace: Workspace) -> str | None:
-    knn, n_rows = model.estimator, workspace.data.n_rows
+def decline(model: Model, study: Study) -> str | None:
+    knn, n_rows = model.estimator, study.data.n_rows
     if not is_stock_class(knn, "KNeighborsRegressor", "KNeighborsClassifier"):
         return ""
     if (knn.weights, knn.metric, knn.p, knn.metric_params) != ("uniform", "minkowski", 2, None):
         return "it needs uniform weights and Euclidean distance"
     if n_rows > MOST_ROWS or knn.n_neighbors > min(MOST_NEIGHBOURS, n_rows - 2):
         return "there are too many rows or neighbours"
-    if objection := workspace.beyond_float64(model):
+    if objection := beyond_float64(model, study):
         return objection
     rows = np.vstack(
-        inputs(model, Batch(workspace, [Split(np.arange(n_rows), 0, 1, n_rows - 1)])), dtype=float
+        inputs(model, Batch(study, [Split(np.arange(1, n_rows), np.arange(1))])), dtype=float
     )
     tied = not _nearest(rows, n_rows, knn.n_neighbors)[1][-1]
     return "distances tie, and scikit-learn has its own way to break that" if tied else None
 
 
-def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
-    split, truth = batch.split, batch.workspace.truth
+def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
+    split, truth = batch.split, batch.truth
     counts = [model.estimator.n_neighbors for model in models]
     rows = np.vstack(inputs(models[0], batch), dtype=float)
     nearest, clear = _nearest(rows, split.n_train, min(max(counts), split.n_train - 1))
     targets = truth.y[split.train][nearest]
     for model, k in zip(models, counts, strict=True):
         if k > len(clear) or not clear[k - 1]:
-            yield from generic.fit([model], batch)
+            yield from sklearn.fit([model], batch)
         elif len(truth.classes):
             votes = (targets[:, :k, None] == np.arange(len(truth.classes))).mean(axis=1)
-            yield Fitted(of_chances(votes, split, truth))
+            yield (of_chances(votes, split, truth))
         else:
-            yield Fitted(of_numbers(targets[:, :k].mean(axis=1), split, truth))
+            yield (of_numbers(targets[:, :k].mean(axis=1), split, truth))
 
 
 def _nearest(rows: np.ndarray, n_train: int, most: int) -> tuple[np.ndarray, np.ndarray]:

@@ -8,13 +8,14 @@ import numpy as np
 import sklearn
 from sklearn.base import clone
 
-from runner.engines import inner
-from runner.engines.engine import Batch, Engine, Fitted, Workspace, other_params
+from runner.engines.batch import Batch
+from runner.engines.contract import Engine, other_params
 from runner.engines.inputs import inputs
 from runner.engines.outputs import predict
-from runner.engines.traits import Traits, traits
+from runner.engines.sklearn import inner_cv
+from runner.engines.sklearn.traits import Traits, traits
+from runner.metrics import Predictions
 from runner.models import Model, from_sklearn
-from runner.splits import Split
 
 JOINED_CELLS = 2**17  # up to this, a copy of the rows costs less than a second call
 # Growing these further with `warm_start` gives exactly the model that a fresh fit would.
@@ -30,9 +31,9 @@ GROWN_BY = {
 }
 
 
-def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
-    workspace, split, first = batch.workspace, batch.split, models[0]
-    estimator, known = _fresh(first, workspace, split), traits(first, workspace)
+def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
+    study, first = batch.study, models[0]
+    estimator, known = _fresh(first, batch), traits(first, study)
     counter = _grown_by(first) if len(models) > 1 else None
     counts = [getattr(model.estimator, counter) if counter else 0 for model in models]
     train, test = inputs(first, batch)
@@ -41,9 +42,9 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
         for count in sorted(set(counts)):
             if counter:
                 estimator.set_params(warm_start=True, **{counter: count})
-            estimator.fit(known.exposed(train), workspace.data.labels[split.train])
+            estimator.fit(known.exposed(train), batch.labels)
             ask = _asker(estimator, train, test, known)
-            results[count] = Fitted(predict(estimator, ask, split, workspace))
+            results[count] = predict(estimator, ask, batch)
     return (results[count] for count in counts)
 
 
@@ -77,14 +78,14 @@ def _grown_by(model: Model) -> str | None:
     return None if stops_early else counter
 
 
-def _fresh(model: Model, workspace: Workspace, split: Split) -> Any:
+def _fresh(model: Model, batch: Batch) -> Any:
     # The model holds an unfitted clone, and for scikit-learn's own a plain copy is quicker.
-    known = traits(model, workspace)
+    known = traits(model, batch.study)
     estimator = (deepcopy if known.stock else clone)(model.estimator)
     if model.unseeded:
-        estimator.set_params(**dict.fromkeys(model.unseeded, workspace.split_seed(split)))
+        estimator.set_params(**dict.fromkeys(model.unseeded, batch.seed))
     if known.splits_inside:
-        inner.govern(estimator, workspace, split)
+        inner_cv.govern(estimator, batch)
     return estimator
 
 

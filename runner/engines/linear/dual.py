@@ -6,39 +6,44 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack
 
-from runner.engines import generic, least_squares
-from runner.engines.engine import Batch, Engine, Fitted, Workspace
-from runner.engines.gram import CANCELLED
+from runner.engines.batch import Batch
+from runner.engines.contract import Engine
 from runner.engines.inputs import inputs
+from runner.engines.linear import least_squares
+from runner.engines.linear.gram import CANCELLED
+from runner.engines.linear.solve import MARGIN, MAX_CONDITION, SMALLEST_CUT_OFF
+from runner.engines.matrices import plain_matrix
 from runner.engines.outputs import of_numbers
-from runner.engines.solve import MARGIN, MAX_CONDITION, SMALLEST_CUT_OFF
+from runner.engines.sklearn import engine as sklearn
+from runner.metrics import Predictions
 from runner.models import Model, encoded_width
+from runner.study import Study
 
 
-def decline(model: Model, workspace: Workspace) -> str | None:
-    if (objection := least_squares.unusual(model, workspace)) is not None:
+def decline(model: Model, study: Study) -> str | None:
+    if (objection := least_squares.unusual(model, study)) is not None:
         return objection
-    width = encoded_width(least_squares.features_of(model, workspace))
-    return None if width >= workspace.data.n_rows else ""
+    width = encoded_width(least_squares.features_of(model, study))
+    return None if width >= study.data.n_rows else ""
 
 
-def fit(models: Sequence[Model], batch: Batch) -> Iterator[Fitted]:
-    split, truth = batch.split, batch.workspace.truth
+def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
+    split, truth = batch.split, batch.truth
     products, target = _products(models[0], batch), truth.y[split.train]
     for model in models:
         alpha, tol = least_squares.penalty_and_cut_off(model)
         weights = _solve(products[: len(target)], target - target.mean(), alpha, tol)
         if weights is None:
-            yield from generic.fit([model], batch)
+            yield from sklearn.fit([model], batch)
         else:
-            yield Fitted(of_numbers(products @ weights + target.mean(), split, truth))
+            yield (of_numbers(products @ weights + target.mean(), split, truth))
 
 
 def _products(model: Model, batch: Batch) -> np.ndarray:
     """Of the training and then the test rows with the training rows, about these rows' mean."""
-    split, workspace = batch.split, batch.workspace
+    split, study = batch.split, batch.study
     if not (model.preprocess or model.scaler):  # then one matrix serves all splits
-        every = workspace.once("products", lambda: _of_table(workspace.plain_matrix))
+        every = study.once("products", lambda: _of_table(plain_matrix(study)))
         products = every[np.concatenate([split.train, split.test])].take(split.train, axis=1)
         before = products.trace()
         products -= products[: split.n_train].mean(axis=0)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from runner.engines.engine import is_stock_class
+from runner.engines.contract import is_stock_class
 
 BLOCK_CELLS = 2**16
 ROUNDING = 16 * np.finfo(float).eps

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runner.engines.design import Design
+from runner.engines.linear.design import Design
 from runner.models.preprocess import range_scale, standard_scale
 from runner.splits import Split
 
@@ -48,46 +48,24 @@ class Moments:
 
 def training_moments(
     design: Design, splits: Sequence[Split], how: np.ndarray, step: int
-) -> Iterator[tuple[list[int], Moments]]:
-    """Moments in stacks of `step` splits, with their positions. `how` scales the numbers."""
-    segments = [_segment(split, design.matrix.shape[0]) for split in splits]
-    # Splits of one order come together, fewest rows to sum first, so that each extends the last.
-    first_use: dict[int, int] = {}
-    keys = [
-        (first_use.setdefault(id(split.order), index), start, stop)
-        for index, (split, (start, stop, _)) in enumerate(zip(splits, segments, strict=True))
+) -> Iterator[tuple[slice, Moments]]:
+    """Moments for `step` splits at a time, with their positions. `how` scales the numbers."""
+    # A partition's training sums are the table's less those of its test rows.
+    of_test = np.array([split.is_partition and split.n_test <= split.n_train for split in splits])
+    summed = [
+        split.test if test else split.train for split, test in zip(splits, of_test, strict=True)
     ]
-    queue = sorted(range(len(splits)), key=keys.__getitem__)
-    previous, running = (-1, 0, 0), design.total
-    for first in range(0, len(queue), step):
-        members = queue[first : first + step]
-        if all(keys[member][2] - keys[member][1] == 1 for member in members):
-            rows = design.rows([splits[member].order[keys[member][1]] for member in members])
-            grams = np.einsum("si,sj->sij", rows, rows)
-        else:
-            grams = np.empty((len(members), *design.total.shape))
-            for slot, member in enumerate(members):
-                key, order = keys[member], splits[member].order
-                if key[:2] == previous[:2]:
-                    running = running + design.gram(order[previous[2] : key[2]])
-                else:
-                    running = design.gram(order[key[1] : key[2]])
-                previous, grams[slot] = key, running
-        of_test = np.array([segments[member][2] for member in members])
-        np.subtract(design.total, grams, out=grams, where=of_test[:, None, None])
-        sums = np.where(of_test[:, None], design.total.diagonal(), grams.diagonal(0, 1, 2))
-        yield members, _moments(design, [splits[member] for member in members], grams, sums, how)
-
-
-def _segment(split: Split, n_rows: int) -> tuple[int, int, bool]:
-    """The part of its order to sum, and whether that is the test rows, to subtract from all."""
-    if split.start or split.n_test <= split.n_train == n_rows - split.n_test:
-        return split.start, split.start + split.n_test, True
-    return split.n_test, split.n_test + split.n_train, False
+    prefixes: dict[int, list[np.ndarray]] = {}
+    for first in range(0, len(splits), step):
+        members = slice(first, first + step)
+        grams = design.grams(summed[members], prefixes)
+        np.subtract(design.total, grams, out=grams, where=of_test[members, None, None])
+        sums = np.where(of_test[members, None], design.total.diagonal(), grams.diagonal(0, 1, 2))
+        yield members, _moments(design, splits[members], grams, sums, how)
 
 
 def _moments(
-    design: Design, splits: list[Split], grams: np.ndarray, sums: np.ndarray, how: np.ndarray
+    design: Design, splits: Sequence[Split], grams: np.ndarray, sums: np.ndarray, how: np.ndarray
 ) -> Moments:
     n, p, gappy = grams[:, -1, -1:].copy(), design.n_inputs, design.gappy
     flags = p + 1 + np.arange(len(gappy))

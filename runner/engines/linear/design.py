@@ -66,6 +66,12 @@ class Design:
     def rows(self, positions: Any) -> np.ndarray:
         return _dense(self.matrix[positions])
 
+    def grams(self, subsets: Sequence[np.ndarray], prefixes: dict[int, list[np.ndarray]]) -> Any:
+        if all(len(rows) == 1 for rows in subsets):
+            rows = self.rows(np.concatenate(subsets))
+            return np.einsum("si,sj->sij", rows, rows)
+        return np.array([self.gram(rows) for rows in subsets])
+
     def gram(self, rows: np.ndarray) -> np.ndarray:
         if sparse.issparse(self.matrix):
             block = self.matrix[rows]

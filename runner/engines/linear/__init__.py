@@ -1,0 +1,1 @@
+"""Least squares and ridge, from sums of products."""

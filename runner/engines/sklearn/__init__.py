@@ -1,0 +1,1 @@
+"""scikit-learn's own fits, split by split."""
