@@ -1,134 +1,152 @@
 """Users' functions and scikit-learn's scorers as metrics."""
 
+import inspect
+import re
 import warnings
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import UndefinedMetricWarning
-from sklearn.utils import Tags
 
 from runner.data import Dataset
 from runner.errors import InputError, one_line
-from runner.metrics.metric import Metric
-from runner.metrics.predictions import Predictions, Truth, entries
-from runner.metrics.sample import Sample
+from runner.metrics.metric import Metric, Needs
+from runner.metrics.predictions import Predictions, Truth
+from runner.metrics.replay import FunctionScorer, SplitBySplit
 
 PROBE_ROWS = 1000
+# What a metric asks of the engines, for each method of an estimator that it may call.
+ASKS = {
+    "predict": "values",
+    "decision_function": "decisions",
+    "predict_proba": "probabilities",
+    "predict_log_proba": "probabilities",
+}
+LABELS, ZERO_ONE = False, True  # the two ways to show a scorer two classes
 
 
-class Replay(BaseEstimator):
-    """Hands a scorer predictions that are already made, in place of a fitted estimator."""
-
-    def __init__(self, predictions: Predictions, split: int = 0) -> None:
-        self.predictions = predictions
-        self.split = split
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.estimator_type = "classifier" if len(self.classes_) else "regressor"
-        return tags
-
-    @property
-    def classes_(self) -> np.ndarray:
-        return self.predictions.truth.classes
-
-    def actual(self, rows: np.ndarray) -> np.ndarray:
-        return self._labelled(entries(self.predictions.truth.by_split, np.array(self.split), rows))
-
-    def predict(self, rows: np.ndarray) -> np.ndarray:
-        return self._labelled(self._at(self.predictions.values, rows))
-
-    def predict_proba(self, rows: np.ndarray) -> np.ndarray:
-        return self._at(self.predictions.probabilities, rows)
-
-    def decision_function(self, rows: np.ndarray) -> np.ndarray:
-        scores = self._at(self.predictions.scores, rows)
-        return scores[:, 1] if scores.shape[1] == 2 else scores
-
-    def _labelled(self, values: np.ndarray) -> np.ndarray:
-        return self.classes_[values] if len(self.classes_) else values
-
-    def _at(self, values: np.ndarray | None, rows: np.ndarray) -> np.ndarray:
-        if values is None:
-            raise ValueError("the model gives no scores or probabilities")
-        return entries(values, np.array(self.split), rows)
+def from_callable(given: Callable[..., float], data: Dataset) -> Metric:
+    """From a scorer of scikit-learn's, a `scorer(estimator, X, y)` or a `f(y_true, y_pred)`."""
+    if made := re.match(r"make_scorer\(\W*(\w+)", repr(given)):
+        return from_scorer(made[1], given, data, (LABELS, ZERO_ONE))
+    inner = given.func if isinstance(given, partial) else given
+    name = getattr(inner, "__name__", "custom").strip("<>")
+    parameters = inspect.signature(given).parameters
+    required = [
+        each.name
+        for each in parameters.values()
+        if each.default is each.empty
+        and each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
+        and each.name != "sample_weight"
+    ]
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    if data.weights is not None and "sample_weight" not in parameters and not takes_any:
+        raise _takes_no_weights(name)
+    if len(required) == 3 or required == ["estimator"]:
+        compute = SplitBySplit(name, given, methods=())
+        return Metric(name, data.task, True, lowest=None, needs="estimator", compute=compute)
+    return _from_function(name, given, data)
 
 
-@dataclass(frozen=True)
-class SplitBySplit:
-    """A scorer, called as `scorer(estimator, X, y)`, over a batch of splits."""
-
-    scorer: Callable[..., float]
-    sign: int = 1
-    zero_one: bool = False  # show two classes as 0 and 1, since the scorer takes 1 for positive
-
-    def __call__(self, sample: Sample) -> np.ndarray:
-        values = np.full(len(sample.rows.count), np.nan)
-        predictions = self.shown(sample.predictions)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            warnings.simplefilter("error", UndefinedMetricWarning)
-            for split, rows in enumerate(sample.rows.listed()):
-                with suppress(ValueError, ArithmeticError, UndefinedMetricWarning):
-                    values[split] = self.on(Replay(predictions, split), rows)
-        return values
-
-    def shown(self, predictions: Predictions) -> Predictions:
-        truth, positive = predictions.truth, predictions.truth.positive
-        if not self.zero_one or positive is None:
-            return predictions
-        by_class = (
-            None if array is None else array[..., [1 - positive, positive]]
-            for array in (predictions.scores, predictions.probabilities)
-        )
-        recoded = Truth((truth.y == positive) * 1, np.arange(2), 1)
-        return Predictions(recoded, (predictions.values == positive) * 1, *by_class)
-
-    def on(self, replay: Replay, rows: np.ndarray) -> float:
-        return self.sign * float(self.scorer(replay, rows, replay.actual(rows)))
-
-
-def from_function(name: str, function: Callable[..., float], data: Dataset) -> Metric:
-    """A metric from `function(y_true, y_pred)`."""
-    return _probed(name, SplitBySplit(partial(_call_function, function)), data)
-
-
-def from_scorer(name: str, scorer: Any, data: Dataset, zero_one: bool = False) -> Metric:
-    """A metric from a scikit-learn scorer. Errors, which scorers negate, are shown positive."""
+def from_scorer(
+    name: str, scorer: Any, data: Dataset, codings: Sequence[bool] = (ZERO_ONE,)
+) -> Metric:
+    """Errors, which scorers negate, are shown positive."""
     # A scorer tells what it asks of an estimator, and its sign, only in its repr.
-    described = repr(scorer)
-    sign = -1 if "greater_is_better=False" in described else 1
-    found = _probed(name.removeprefix("neg_"), SplitBySplit(scorer, sign, zero_one), data)
-    found = replace(found, higher_is_better=sign > 0, lowest=None if sign > 0 else 0.0)
-    if "decision_function" in described:
-        return replace(found, needs="scores")
-    return replace(found, needs="probabilities") if "predict_proba" in described else found
+    before, _, after = repr(scorer).partition("response_method=")
+    sign = -1 if "greater_is_better=False" in before else 1
+    methods = tuple(re.findall(r"'(\w+)'", re.split(r", \w+=", after)[0]))
+    compute = SplitBySplit(name.removeprefix("neg_"), scorer, methods, sign)
+    found = _probed(compute, data, codings)
+    return replace(found, higher_is_better=sign > 0, lowest=None if sign > 0 else 0.0)
 
 
-def _call_function(
-    function: Callable[..., float], replay: Replay, rows: np.ndarray, actual: np.ndarray
-) -> float:
-    return function(actual, replay.predict(rows))
+def _from_function(name: str, function: Callable[..., float], data: Dataset) -> Metric:
+    inner, bound = (
+        (function.func, function.keywords) if isinstance(function, partial) else (function, {})
+    )
+    stock = str(getattr(inner, "__module__", "")).startswith("sklearn.")
+    parameters = inspect.signature(function).parameters
+    methods = _methods(name, [*parameters, "", ""][1].lower(), stock, data)
+    takes_pos_label = "pos_label" in parameters and not stock
+    usual_labels = data.classes.tolist() in ([0, 1], [-1, 1]) and data.positive == 1
+    if bound.get("pos_label") is not None or bound.get("labels") is not None:
+        codings: tuple[bool, ...] = (LABELS,)
+    elif stock:  # these take 1, or the later class, for the positive one
+        codings = (ZERO_ONE,)
+    elif methods == ("predict",) or usual_labels or takes_pos_label:
+        codings = (LABELS, ZERO_ONE)
+    else:  # a function of scores is not told whose they are, and by custom takes them for 1's
+        codings = (ZERO_ONE, LABELS)
+    scorer = FunctionScorer(function, methods, bound.get("pos_label"), takes_pos_label)
+    return _probed(SplitBySplit(name, scorer, methods), data, codings)
 
 
-def _probed(name: str, compute: SplitBySplit, data: Dataset) -> Metric:
-    """Try it on perfect and on shuffled predictions: that shows if it works, and its direction."""
-    one_of_each: Any = np.unique(data.y, return_index=True)[1] if len(data.classes) else []
-    y = data.y[np.union1d(one_of_each, np.arange(min(PROBE_ROWS, data.n_rows))).astype(int)]
-    truth = Truth(y, data.classes, data.positive)
-    results = []
-    for guess in (y, np.random.default_rng(0).permutation(y)):
-        certain = np.equal.outer(guess, np.arange(len(data.classes)))[None] * 1.0
+def _methods(name: str, argument: str, stock: bool, data: Dataset) -> tuple[str, ...]:
+    """What a function wants, by the name of its second argument. The first that a model has."""
+    if data.task == "regression":
+        return ("predict",)
+    if "prob" in argument or (stock and name == "roc_auc_score" and data.positive is None):
+        return ("predict_proba",)
+    if "decision" in argument:
+        return ("decision_function",)
+    if "score" in argument:
+        either = ("decision_function", "predict_proba")
+        return either if stock else either[::-1]
+    return ("predict",)
+
+
+def _probed(compute: SplitBySplit, data: Dataset, codings: Sequence[bool]) -> Metric:
+    """Trial runs show whether it works, which labels it understands, and its direction."""
+    working, errors = [], []
+    for zero_one in codings if data.positive is not None else (LABELS,):
+        coded = replace(compute, zero_one=zero_one)
         try:
-            with warnings.catch_warnings(action="ignore"):
-                replay = Replay(compute.shown(Predictions(truth, guess[None], certain, certain)))
-                results.append(compute.on(replay, np.arange(len(y))))
+            working.append((coded, *_trial_values(coded, data)))
         except Exception as error:
-            raise InputError(f"metrics: {name} fails on this target. {one_line(error)}") from error
-    higher_is_better = results[0] > results[1]
-    return Metric(name, data.task, higher_is_better, lowest=None, compute=compute)
+            errors.append(error)
+    if not working:
+        if isinstance(errors[0], TypeError) and "'sample_weight'" in str(errors[0]):
+            raise _takes_no_weights(compute.name) from errors[0]
+        message = f"metrics: {compute.name} fails on this target. {one_line(errors[0])}"
+        raise InputError(message) from errors[0]
+    # One that looks for labels which it is not shown gives the same value whatever the truth.
+    sensitive = (each for each in working if each[1] > each[3] or each[1] < each[3])
+    compute, perfect, shuffled, _ = next(sensitive, working[0])
+    higher = compute.name.endswith("_score") if perfect == shuffled else perfect > shuffled
+    asks = tuple(dict.fromkeys(ASKS[method] for method in compute.methods))
+    needs: Needs = "probabilities"
+    if "values" in asks or "decisions" in asks:
+        needs = "values" if "values" in asks else "scores"
+    return Metric(
+        compute.name, data.task, higher, lowest=None, needs=needs, also=asks, compute=compute
+    )
+
+
+def _trial_values(compute: SplitBySplit, data: Dataset) -> list[float]:
+    """On perfect predictions, on shuffled ones, and on perfect ones after the truth is changed."""
+    n_classes = len(data.classes)
+    one_of_each: Any = np.unique(data.y, return_index=True)[1] if n_classes else []
+    spaced = np.arange(0, data.n_rows, -(-data.n_rows // PROBE_ROWS))
+    y = data.y[np.union1d(one_of_each, spaced).astype(int)]
+    shuffled = np.random.default_rng(0).permutation(y)
+    weights = None if data.weights is None else np.ones(len(y))
+    values = []
+    for actual, guess in (y, y), (y, shuffled), (1 - y if n_classes == 2 else shuffled, y):
+        truth = Truth(actual, data.classes, data.positive, weights)
+        called = np.equal.outer(guess, np.arange(n_classes))[None]
+        by_class = (2.0 * called - 1, 0.9 * called + 0.1 / n_classes) if n_classes else ()
+        with warnings.catch_warnings(action="ignore"):
+            values.append(
+                compute.on(Predictions(truth, guess[None], *by_class), 0, np.arange(len(y)))
+            )
+    return values
+
+
+def _takes_no_weights(name: str) -> InputError:
+    return InputError(
+        f"metrics: {name} takes no sample_weight, and dataset.weight is set. Choose a metric "
+        "that does, or give your function that argument."
+    )

@@ -10,6 +10,9 @@ from runner.data import Task
 from runner.metrics.sample import Sample
 
 Compute = Callable[[Sample], np.ndarray]
+Needs = Literal["values", "scores", "probabilities", "estimator"]
+# Where `Predictions` holds each of those.
+FIELDS = {"scores": "scores", "probabilities": "probabilities", "estimator": "fitted"}
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class Metric:
     higher_is_better: bool = False
     lowest: float | None = 0.0
     highest: float | None = None
-    needs: Literal["values", "scores", "probabilities"] = "values"
+    needs: Needs = "values"
     default: bool = False
     title: str = ""
     undefined_when: str = "it cannot be computed on those rows"
@@ -30,6 +33,13 @@ class Metric:
     by_row: Compute | None = None
     trials: Compute | None = None
     compute: Compute | None = None  # absent in a metric that was read from a stored run
+    # What it uses where a model has it. With "decisions", scores are the decision function's.
+    also: Sequence[str] = ()
+
+    @property
+    def asks(self) -> set[str]:
+        """What an engine should work out for it."""
+        return {self.needs, *self.also}
 
     @property
     def label(self) -> str:
@@ -44,7 +54,8 @@ class Metric:
         return self.highest if self.higher_is_better else self.lowest
 
     def describe(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if not callable(value)}
+        plain = {key: value for key, value in vars(self).items() if not callable(value)}
+        return plain | {"also": list(self.also)}
 
 
 METRICS: dict[str, Metric] = {}
@@ -65,7 +76,10 @@ def score(metrics: Sequence[Metric], sample: Sample) -> np.ndarray:
     values = np.full((len(sample.rows.count), len(metrics)), np.nan)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         for column, each in enumerate(metrics):
-            given = each.needs == "values" or getattr(sample.predictions, each.needs) is not None
+            given = (
+                each.needs == "values"
+                or getattr(sample.predictions, FIELDS[each.needs]) is not None
+            )
             if each.compute and given:
                 values[:, column] = each.compute(sample)
     values[np.isinf(values)] = np.nan

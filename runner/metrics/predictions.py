@@ -1,14 +1,16 @@
 """The truth, and what a model predicts for it in each split of a batch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from runner.data import Dataset
 
 MeanErrors = tuple[np.ndarray, np.ndarray]  # absolute and squared, for each split
+MOST_KEPT_CLASSES = 12  # with more, a run stores no scores or curves for each class
 CACHED_CELLS = 2**15  # of a matrix, which stay in the processor's cache from split to split
 
 
@@ -68,12 +70,22 @@ class Truth:
         return self._running_sums[2][-1]
 
 
+class FittedModel(NamedTuple):
+    """One split's fitted pipeline, for a `scorer(estimator, X, y)`."""
+
+    estimator: Any
+    take: Callable[[np.ndarray], Any]  # from rows to the X that the estimator takes for them
+
+
 class Predictions:
     """Arrays of shape (splits, rows), with a last axis of classes for scores and probabilities.
 
     An axis of length one stands for equal values along it. Classes are given by position, and a
     higher score makes a class more likely.
     """
+
+    chosen: dict[str, Any] | None = None  # the parameters that tuning picked
+    fitted: FittedModel | None = None  # an engine sets it where a metric needs the estimator
 
     def __init__(
         self,
@@ -101,6 +113,13 @@ class Predictions:
     def at(self, splits: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The values for these rows in these splits."""
         return entries(self.values, splits, rows)
+
+    @cached_property
+    def has_decisions(self) -> bool:
+        """Whether the scores come from a decision function, and are not just the probabilities."""
+        if self.scores is None or self.probabilities is None:
+            return self.scores is not None
+        return not np.array_equal(self.scores, self.probabilities)
 
     @cached_property
     def absolute_error(self) -> np.ndarray:

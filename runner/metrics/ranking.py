@@ -96,7 +96,12 @@ def roc_auc(sample: Sample) -> np.ndarray:
     return _over_classes(sample, area, by_probabilities=True)
 
 
-@share(title="average precision", needs="scores", undefined_when="no row is positive")
+@share(
+    title="average precision",
+    needs="scores",
+    also=("decisions",),
+    undefined_when="no row is positive",
+)
 def average_precision(sample: Sample) -> np.ndarray:
     def area(ranking: Ranking) -> np.ndarray:
         positives, negatives, _ = ranking

@@ -1,6 +1,6 @@
 """What a metric is computed from. The first axis of every array runs over a batch of splits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,8 @@ class Sample:
 
     rows: Rows
     predictions: Predictions
+    # What users' metrics warned of, by the split's position in the batch.
+    warnings: dict[int, list[str]] = field(default_factory=dict, init=False)
 
     @cached_property
     def predicted(self) -> np.ndarray:

@@ -128,7 +128,7 @@ def test_every_metric_equals_an_independent_one(n_classes, layout, weighted):
 
 def of_task(n_classes):
     task = "classification" if n_classes else "regression"
-    return [METRICS[name] for name in INDEPENDENT if METRICS[name].task == task]
+    return [metric for metric in METRICS.values() if metric.task == task]
 
 
 @pytest.mark.parametrize("weighted", [False, True])
