@@ -20,7 +20,7 @@ from runner.findings.budget import cut_short
 from runner.findings.data_checks import check_data
 from runner.findings.order import in_order
 from runner.findings.scores import answer
-from runner.metrics import Truth, choose_metrics
+from runner.metrics import Truth, checked_costs, choose_metrics
 from runner.models import BASELINE, Model, Saved, baseline, nested_estimators
 from runner.report.run import Run
 from runner.stats.estimates import Estimates
@@ -56,8 +56,12 @@ def build_study(
     available = set().union(*(_outputs(model, data) for model in models))
     if not all(isinstance(model.estimator, Saved) for model in models):
         models = [*models, baseline(data.task)]
-    settings: dict[str, Any] = {"costs": costs, "seed": int(seed), "engine": engine}
-    settings["metrics"] = choose_metrics(metrics, data, available)
+    settings: dict[str, Any] = {
+        "costs": checked_costs(costs, data),
+        "seed": int(seed),
+        "engine": engine,
+    }
+    settings["metrics"] = choose_metrics(metrics, data, available, costs)
     return _study(data, models, options, limits, settings)
 
 

@@ -6,8 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from runner.metrics import AllBut, Rows, Truth
-from runner.metrics.ranking import roc_auc
+from runner.metrics import MOST_KEPT_CLASSES, AllBut, Rows, Truth
 from runner.splits import Split
 from runner.study import Cache, Study
 
@@ -40,7 +39,8 @@ class Batch(Cache):
 
     @cached_property
     def test(self) -> Rows:
-        rows = Rows.over_all if self.dense and self.splits[0].n_test > 1 else Rows.of
+        first = self.splits[0]
+        rows = Rows.over_all if self.dense and first.n_test > 1 else Rows.of
         return rows(self.truth, [split.test for split in self.splits])
 
     def part(self, members: Sequence[int]) -> "Batch":
@@ -48,7 +48,9 @@ class Batch(Cache):
         if len(members) == len(self.splits):
             return self
         splits = [self.splits[member] for member in members]
-        return self.once(tuple(members), lambda: replace(self, splits=splits))
+        return self.once(
+            tuple(members), lambda: Batch(self.study, splits, self.threads, self.dense)
+        )
 
     # The rest is for a batch of one split.
 
@@ -78,11 +80,9 @@ class Batch(Cache):
     @property
     def needs(self) -> set[str]:
         """What the metrics and the report ask of a classifier."""
-        metrics = self.study.metrics
-        needs: set[str] = {metric.needs for metric in metrics}
-        if self.study.diagnostics and self.split.repeat == 0:
-            needs |= {"scores", "probabilities"}
-        # Other metrics of scores, as scikit-learn has them, prefer decisions to probabilities.
-        if any(each.needs == "scores" and each.compute is not roc_auc for each in metrics):
-            needs.add("decisions")
+        study = self.study
+        needs: set[str] = set().union(*(metric.asks for metric in study.metrics))
+        plotted = study.diagnostics and len(study.data.classes) <= MOST_KEPT_CLASSES
+        if plotted and self.split.repeat == 0:
+            needs |= {"scores", "probabilities", "decisions"}
         return needs

@@ -26,6 +26,9 @@ ENGINES = (
 
 
 def first_able(model: Model, study: Study) -> tuple[Engine, str]:
+    for metric in study.metrics:
+        if metric.needs == "estimator":
+            return sklearn.ENGINE, f"the scorer {metric.name} needs the fitted estimator"
     why = sklearn.ENGINE.summary
     for engine in ENGINES[:-1]:
         if study.engine == "sklearn" and engine not in NEED_NO_FIT:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -40,13 +41,15 @@ def best_candidate(model: Model, batch: Batch) -> int:
     scores = np.full((len(settings), len(splits)), np.nan)
     errors: dict[int, Any] = {}
     for engine, members in families(settings, engines):
-        for each in fit_and_score(engine, [settings[m] for m in members], inner, lead_score):
-            if each.error is None:
-                scores[members[each.model], each.splits] = each.result
-            else:
-                errors[members[each.model]] = each.error
-            for message in {message for said in each.warnings for message in said}:
-                warnings.warn(f"in tuning, {message}", stacklevel=1)
+        models, folds = [settings[member] for member in members], range(len(splits))
+        for some in [folds] if engine.batched else [[fold] for fold in folds]:
+            for each in fit_and_score(engine, models, inner.part(some), lead_score):
+                if each.error is None:
+                    scores[members[each.model], [some[s] for s in each.splits]] = each.result
+                else:
+                    errors[members[each.model]] = each.error
+                for message in chain.from_iterable(each.warnings):
+                    warnings.warn(f"in tuning, {message}", stacklevel=1)
     if len(errors) == len(settings):
         raise errors[0]
     # As in GridSearchCV, a setting that cannot be fitted loses, and the others go on.

@@ -143,7 +143,7 @@ def _scored_together(study: Study, members: list[Family]) -> int:
     """How many splits that are fitted one by one are scored in a batch; 0 on a large table."""
     data = study.data
     outputs = max(len(data.classes), 1)
-    if data.n_rows * outputs > SMALL_CELLS:
+    if data.n_rows * outputs > SMALL_CELLS or any(m.needs == "estimator" for m in study.metrics):
         return 0
     # The batch holds each split's prepared rows, and the predictions of one family.
     width = encoded_width(data.features) + outputs * max(len(models) for _, models in members)

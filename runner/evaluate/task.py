@@ -14,8 +14,9 @@ from runner.engines import ENGINES, Attempt, Batch, fit_and_score
 from runner.errors import one_line
 from runner.evaluate.row_sums import Columns
 from runner.evaluate.scores import TEST, TRAIN, Scores
-from runner.metrics import TRAINING_SUPPORT, Predictions, Sample, entries, score
+from runner.metrics import MOST_KEPT_CLASSES, TRAINING_SUPPORT, Predictions, Sample, entries, score
 from runner.metrics.losses import row_terms
+from runner.models import BASELINE
 from runner.splits import Split
 from runner.study import Study, StudyInfo
 
@@ -71,8 +72,11 @@ def record(model: int, batch: Batch, attempt: Attempt) -> Scores:
     positions, sizes = _positions_and_sizes(batch)
     if attempt.error is not None:
         return Scores(model, positions, sizes, error=one_line(attempt.error))
-    values, kept, losses = attempt.result
-    warnings = attempt.warnings if any(attempt.warnings) else []
+    values, kept, losses, of_scorers = attempt.result
+    warnings = attempt.warnings
+    if of_scorers and batch.study.models[model].label != BASELINE:
+        warnings = [said + of_scorers.get(member, []) for member, said in enumerate(warnings)]
+    warnings = warnings if any(warnings) else []
     chosen = attempt.chosen if any(attempt.chosen) else []
     seconds = np.array(attempt.seconds)
     return Scores(model, positions, sizes, values, None, seconds, warnings, chosen, kept, losses)
@@ -103,23 +107,25 @@ def _positions_and_sizes(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
 
 def _measure(
     keeps_all: bool, batch: Batch, predictions: Predictions
-) -> tuple[np.ndarray, Columns, Columns]:
-    """The scores, the predictions to keep and the test rows' losses."""
+) -> tuple[np.ndarray, Columns, Columns, dict[int, list[str]]]:
+    """The scores, the predictions to keep, the test rows' losses, and what scorers warned of."""
     info, first = batch.study.info, batch.splits[0]
     values = np.full((len(batch.splits), 2, len(info.scored)), np.nan)
+    tested, kept, losses = Sample(batch.test, predictions), {}, {}
+    if first.target is not None:  # a null distribution takes only the test scores
+        values[:, TEST, : len(info.metrics)] = score(info.metrics, tested)
+        return values, kept, losses, tested.warnings
+    values[:, TEST] = score(info.scored, tested)
     if first.n_train:
         needed = info.scored[: len(info.metrics) + TRAINING_SUPPORT]
         values[:, TRAIN, : len(needed)] = score(needed, Sample(batch.train, predictions))
-    values[:, TEST] = score(info.scored, Sample(batch.test, predictions))
-    if first.target is not None:
-        return values, {}, {}
-    kept = _kept(keeps_all, batch, predictions) if first.repeat == 0 else {}
-    if not sums_losses(info):
-        return values, kept, {}
-    member, row = batch.once("tested", lambda: _flat([split.test for split in batch.splits]))
-    outputs = _outputs(predictions, member, row)
-    terms = row_terms(batch.truth, member, row, *map(outputs.get, OUTPUTS))
-    return values, kept, {"row": row} | terms
+    if first.repeat == 0:
+        kept = _kept(keeps_all, batch, predictions)
+    if sums_losses(info):
+        member, row = batch.once("tested", lambda: _flat([split.test for split in batch.splits]))
+        outputs = _outputs(predictions, member, row)
+        losses = {"row": row} | row_terms(batch.truth, member, row, *map(outputs.get, OUTPUTS))
+    return values, kept, losses, tested.warnings
 
 
 def _flat(subsets: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -127,11 +133,14 @@ def _flat(subsets: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     return np.repeat(np.arange(len(subsets)), list(map(len, subsets))), np.concatenate(subsets)
 
 
-def _outputs(predictions: Predictions, member: np.ndarray, row: np.ndarray) -> Columns:
-    by_class = {name: getattr(predictions, name) for name in OUTPUTS[1:]}
-    return {"values": predictions.at(member, row)} | {
-        name: entries(array, member, row) for name, array in by_class.items() if array is not None
-    }
+def _outputs(
+    predictions: Predictions, member: np.ndarray, row: np.ndarray, names: Sequence[str] = OUTPUTS
+) -> Columns:
+    arrays = {name: getattr(predictions, name) for name in names[1:]}
+    distinct = {id(array): array for array in arrays.values() if array is not None}
+    picked = {key: entries(array, member, row) for key, array in distinct.items()}
+    by_class = {name: picked[id(array)] for name, array in arrays.items() if array is not None}
+    return {"values": predictions.at(member, row)} | by_class
 
 
 def _kept(keeps_all: bool, batch: Batch, predictions: Predictions) -> Columns:
@@ -145,4 +154,10 @@ def _kept(keeps_all: bool, batch: Batch, predictions: Predictions) -> Columns:
     piece, row = _flat([splits[m].test for m in members] + [splits[m].train for m in trained])
     member = np.array(members + trained)[piece]
     where = {"split": _positions_and_sizes(batch)[0][member], "row": row}
-    return where | {"is_test": piece < len(members)} | _outputs(predictions, member, row)
+    # With many classes, their scores are kept only where an estimate must come from them.
+    few = len(batch.truth.classes) <= MOST_KEPT_CLASSES
+    needed = any(metric.needs != "values" for metric in info.metrics) and any(
+        map(info.judged_by_rows, range(len(info.points)))
+    )
+    outputs = _outputs(predictions, member, row, OUTPUTS if few or needed else OUTPUTS[:1])
+    return where | {"is_test": piece < len(members)} | outputs

@@ -33,31 +33,34 @@ def read_config(folder: Path) -> dict[str, Any]:
     return yaml.safe_load(path.read_bytes()) if path.exists() else {}
 
 
-def write_run(folder: Path, record: Run, formats: Sequence[str] = (), parts: bool = True) -> None:
+def write_run(
+    folder: Path,
+    run: Run,
+    formats: Sequence[str] = (),
+    parts: bool = True,
+    table_formats: Sequence[str] = (),
+) -> None:
     """The manifest goes last, so that a run is never called finished with a file missing."""
-    _write_tables(folder, record, parts)
-    write_pages(folder, record, formats, redraw_parts=parts)
-    write_manifest(folder, record.manifest)
+    _write_tables(folder, run, parts)
+    write_pages(folder, run, formats, parts, table_formats)
+    write_manifest(folder, run.manifest)
 
 
 def write_pages(
-    folder: Path, record: Run, formats: Sequence[str] = (), redraw_parts: bool = True
+    folder: Path,
+    run: Run,
+    formats: Sequence[str] = (),
+    redraw_parts: bool = True,
+    table_formats: Sequence[str] = (),
 ) -> None:
-    """The plots, as PNG and in these further formats, and the report."""
-    from runner.report import page, plots  # matplotlib is slow to import
+    """The plots, as PNG and in these further formats, any tables for a paper, and the report."""
+    from runner.report.files import report_files  # matplotlib is slow to import
 
-    colours = plots.colours_for(record)
-
-    def image(path: tuple[str, ...], of: Run, drawing: plots.Drawing) -> bytes:
-        png = folder.joinpath(*path, "plots", f"{drawing.name}.png")
-        if redraw_parts or not path or not png.exists():
-            png.parent.mkdir(parents=True, exist_ok=True)
-            figure = drawing.draw(of, colours)
-            for extension in dict.fromkeys(["png", *formats]):
-                write_file(png.with_suffix(f".{extension}"), figure.to_bytes(extension))
-        return png.read_bytes()
-
-    write_file(folder / "report.html", page.render(record, image))
+    for name, content in report_files(
+        run, formats, table_formats, None if redraw_parts else folder
+    ):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_file(folder / name, content)
 
 
 def read_run(folder: Path) -> Run:
@@ -86,16 +89,16 @@ def _inside(folder: Path, name: str) -> Path:
     return folder / name
 
 
-def _write_tables(folder: Path, record: Run, parts: bool) -> None:
+def _write_tables(folder: Path, run: Run, parts: bool) -> None:
     folder.mkdir(exist_ok=True)
-    record.manifest["parts"] = list(record.parts)
-    record.manifest["tables"] = {
-        name: write_table(folder / f"{name}.csv", table) for name, table in record.tables.items()
+    run.manifest["parts"] = list(run.parts)
+    run.manifest["tables"] = {
+        name: write_table(folder / f"{name}.csv", table) for name, table in run.tables.items()
     }
-    write_file(folder / "findings.json", json.dumps(record.findings, indent=1, ensure_ascii=False))
-    if record.config:
-        write_config(folder, record.config)
-    for name, part in record.parts.items() if parts else ():
+    write_file(folder / "findings.json", json.dumps(run.findings, indent=1, ensure_ascii=False))
+    if run.config:
+        write_config(folder, run.config)
+    for name, part in run.parts.items() if parts else ():
         _write_tables(folder / name, part, parts)
         write_manifest(folder / name, part.manifest)
 

@@ -5,16 +5,12 @@ from sklearn import model_selection as sk
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, Ridge
-from sklearn.metrics import r2_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 import runner
-from runner.config.models import build_model, named_model
-from runner.data import from_arrays
-from runner.engines import Batch, Workspace, generic, least_squares
+from runner.engines.sklearn import engine as generic
 from runner.models import MAX_LEVELS
-from runner.splits import Split
 from tests.reference import (
     assert_same_scores,
     linear_table,
@@ -54,11 +50,9 @@ def no_fallback(monkeypatch):
 
 
 def test_longley_gives_the_certified_fit():
-    data = from_arrays(LONGLEY[:, 1:], LONGLEY[:, 0], task="regression")
-    model = build_model("linear", named_model("linear"), "regression")
-    batch = Batch(Workspace(data, ()), [Split(np.tile(np.arange(16), 2), 0, 16, 16)])
-    predicted = next(least_squares.fit([model], batch)).predictions.values[0]
-    assert r2_score(data.y, predicted) == pytest.approx(0.995479004577296, abs=1e-12)
+    every = np.arange(16)
+    results = runner.cross_validation("linear", LONGLEY[:, 1:], LONGLEY[:, 0], cv=[(every, every)])
+    assert own(results)["r2"].item() == pytest.approx(0.995479004577296, abs=1e-12)
 
 
 @pytest.mark.parametrize("estimator", [LinearRegression(), make_pipeline(StandardScaler(), EXACT)])

@@ -9,8 +9,11 @@ import numpy as np
 from scipy import sparse
 
 BLOCK_CELLS = 2**17
+FEWEST_BLOCK_ROWS, BLOCKS = 256, 64
 COPIED_CELLS = 2**22
 SPARSE_WIDTH = 12  # columns for each entry of a row, from which sparse products are quicker
+# By the address of a list of rows: how many of its rows have been summed, and their sums.
+Prefixes = dict[tuple[int, ...], tuple[int, Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,9 +26,13 @@ class Design:
     gappy: np.ndarray  # the numbers that have a flag
     centres: np.ndarray  # of the numbers
     y_centre: float
+    source: np.ndarray  # each input's column of the table
+    weights: np.ndarray | None
 
     @classmethod
-    def of(cls, table: np.ndarray, n_levels: Sequence[int], y: np.ndarray) -> "Design":
+    def of(
+        cls, table: np.ndarray, n_levels: Sequence[int], y: np.ndarray, weights: np.ndarray | None
+    ) -> "Design":
         """`n_levels` is 0 for each column of numbers."""
         numbers, categories = (np.flatnonzero(np.sign(n_levels) == kind) for kind in (0, 1))
         gappy = np.flatnonzero(np.isnan(table.sum(axis=0, dtype=float))[numbers])
@@ -52,41 +59,67 @@ class Design:
             matrix = sparse.hstack([before, levels, after], "csr")
         else:
             np.put_along_axis(matrix, len(numbers) + hot, 1.0, axis=1)
-        return cls(matrix, len(numbers), n_inputs, gappy, centre, y.mean())
+        source = np.append(numbers, np.repeat(np.arange(len(n_levels)), n_levels))
+        return cls(matrix, len(numbers), n_inputs, gappy, centre, y.mean(), source, weights)
 
     @cached_property
     def total(self) -> np.ndarray:
-        return _dense(self.matrix.T @ self.matrix)
+        """The sums of all rows, as `sums` gives them."""
+        return self._in_blocks(np.arange(self.matrix.shape[0]), {})
 
     @cached_property
     def for_predicting(self) -> np.ndarray:
         """The dense matrix. A copy by columns is quicker to multiply, and worth it if small."""
         return np.asfortranarray(self.matrix) if self.matrix.size <= COPIED_CELLS else self.matrix
 
-    def rows(self, positions: Any) -> np.ndarray:
-        return _dense(self.matrix[positions])
+    def sums(self, subsets: Sequence[np.ndarray], prefixes: Prefixes) -> np.ndarray:
+        """Each subset's Gram matrix.
 
-    def grams(self, subsets: Sequence[np.ndarray], prefixes: dict[int, list[np.ndarray]]) -> Any:
-        if all(len(rows) == 1 for rows in subsets):
-            rows = self.rows(np.concatenate(subsets))
+        With weights it is weighted, and two more lines hold the plain sums and sums of squares,
+        since the preprocessing takes no weights.
+        """
+        if self.weights is None and all(len(rows) == 1 for rows in subsets):
+            rows = _dense(self.matrix[np.concatenate(subsets)])
             return np.einsum("si,sj->sij", rows, rows)
-        return np.array([self.gram(rows) for rows in subsets])
-
-    def gram(self, rows: np.ndarray) -> np.ndarray:
-        if sparse.issparse(self.matrix):
-            block = self.matrix[rows]
-            return _dense(block.T @ block)
-        step = max(BLOCK_CELLS // self.matrix.shape[1], 1000)
-        if len(rows) > step:  # in blocks that stay in the cache
-            return sum(self.gram(rows[start : start + step]) for start in range(0, len(rows), step))  # type: ignore[return-value]
-        block = self.matrix.take(rows, axis=0)
-        return np.dot(block.T, block)
+        # Shortest first, since a sweep's test rows are the start of a smaller size's.
+        distinct = sorted({id(rows): rows for rows in subsets}.values(), key=len)
+        known = {id(rows): self._in_blocks(rows, prefixes) for rows in distinct}
+        return np.array([known[id(rows)] for rows in subsets])
 
     def observed(self, column: int, rows: np.ndarray) -> np.ndarray:
         """A number's values in these rows, less the missing ones."""
         for flag in np.flatnonzero(self.gappy == column).tolist():
             rows = rows[self._column(self.n_inputs + 1 + flag)[rows] == 0]
         return self._column(column)[rows]
+
+    @cached_property
+    def _block_rows(self) -> int:
+        n_rows, width = self.matrix.shape
+        if sparse.issparse(self.matrix):  # a call costs more than its rows
+            return max(n_rows // 8, 16 * FEWEST_BLOCK_ROWS)
+        return max(min(n_rows // BLOCKS, BLOCK_CELLS // width), FEWEST_BLOCK_ROWS, 2 * width)
+
+    def _in_blocks(self, rows: np.ndarray, prefixes: Prefixes) -> np.ndarray:
+        """Lists that start alike share their whole blocks, which changes no bit of their sums."""
+        step = self._block_rows
+        if len(rows) <= step:
+            return self._sums(rows)
+        key, whole = (rows.ctypes.data, *rows.strides), (len(rows) - 1) // step * step
+        start, running = prefixes.get(key, (0, 0.0))
+        if start > whole:
+            start, running = 0, 0.0
+        for first in range(start, whole, step):
+            running = running + self._sums(rows[first : first + step])
+        prefixes[key] = whole, running
+        return running + self._sums(rows[whole:])
+
+    def _sums(self, rows: np.ndarray) -> np.ndarray:
+        is_dense = isinstance(self.matrix, np.ndarray)
+        block = self.matrix.take(rows, axis=0) if is_dense else self.matrix[rows]
+        if self.weights is None:
+            return np.dot(block.T, block) if is_dense else _dense(block.T @ block)
+        ones, rooted = np.ones(len(rows)), block * np.sqrt(self.weights[rows])[:, None]
+        return np.vstack([_dense(rooted.T @ rooted), ones @ block, ones @ (block * block)])
 
     def _column(self, position: int) -> np.ndarray:
         return _dense(self.matrix[:, position : position + 1])[:, 0]

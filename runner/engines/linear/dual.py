@@ -11,7 +11,7 @@ from runner.engines.contract import Engine
 from runner.engines.inputs import inputs
 from runner.engines.linear import least_squares
 from runner.engines.linear.gram import CANCELLED
-from runner.engines.linear.solve import MARGIN, MAX_CONDITION, SMALLEST_CUT_OFF
+from runner.engines.linear.solve import MARGIN, MAX_CONDITION, SMALLEST_CUT_OFF, Solver
 from runner.engines.matrices import plain_matrix
 from runner.engines.outputs import of_numbers
 from runner.engines.sklearn import engine as sklearn
@@ -24,14 +24,16 @@ def decline(model: Model, study: Study) -> str | None:
     if (objection := least_squares.unusual(model, study)) is not None:
         return objection
     width = encoded_width(least_squares.features_of(model, study))
-    return None if width >= study.data.n_rows else ""
+    if width < study.data.n_rows:
+        return ""
+    return None if study.data.weights is None else "it takes no weights"
 
 
 def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
     split, truth = batch.split, batch.truth
     products, target = _products(models[0], batch), truth.y[split.train]
     for model in models:
-        alpha, tol = least_squares.penalty_and_cut_off(model)
+        alpha, tol, _ = Solver.of(model.estimator)
         weights = _solve(products[: len(target)], target - target.mean(), alpha, tol)
         if weights is None:
             yield from sklearn.fit([model], batch)

@@ -9,17 +9,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runner.engines.linear.design import Design
+from runner.engines.linear.design import Design, Prefixes
 from runner.models.preprocess import range_scale, standard_scale
 from runner.splits import Split
 
 # A variance this far below the sums that it was taken from has lost too many digits.
 CANCELLED = 1e-5
+# In a column this many standard deviations from zero, scikit-learn's own rounding shows.
+FAR_FROM_ZERO = 1e6
 
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """For a stack of splits, on their imputed training rows."""
+    """For some splits, on their imputed training rows. The first axis runs over the splits."""
 
     design: Design
     splits: Sequence[Split]
@@ -30,8 +32,8 @@ class Moments:
     varies: np.ndarray  # false for an input that is constant, and so gets no weight
     sound: np.ndarray  # false for a split whose moments rounding has spoiled
 
-    def weights(self, slopes: np.ndarray, members: slice = slice(None)) -> np.ndarray:
-        """Weights on the design's columns that predict as these slopes on the inputs do."""
+    def coefficients(self, slopes: np.ndarray, members: slice = slice(None)) -> np.ndarray:
+        """On the design's columns, that predict as these slopes on the inputs do."""
         offset = self.means[members, -1] - np.vecdot(slopes, self.means[members, :-1])
         flags = slopes[:, self.design.gappy] * self.fills[members]
         return np.column_stack(
@@ -39,57 +41,82 @@ class Moments:
         )
 
     def project(self, member: int, directions: np.ndarray) -> np.ndarray:
-        """One split's centred training rows along these directions among the inputs."""
-        weights = self.weights(directions.T, slice(member, member + 1))
-        weights[:, -1] = 0.0
-        along = (self.design.matrix @ weights.T)[self.splits[member].train]
-        return along - along.mean(axis=0)
+        """One split's centred, weighted training rows along these directions among the inputs."""
+        design, train = self.design, self.splits[member].train
+        coefficients = self.coefficients(directions.T, slice(member, member + 1))
+        coefficients[:, -1] = 0.0
+        along = (design.matrix @ coefficients.T)[train]
+        weights = np.ones(len(train)) if design.weights is None else design.weights[train]
+        return (along - np.average(along, 0, weights)) * np.sqrt(weights)[:, None]
 
 
 def training_moments(
     design: Design, splits: Sequence[Split], how: np.ndarray, step: int
-) -> Iterator[tuple[slice, Moments]]:
+) -> Iterator[tuple[list[int], Moments]]:
     """Moments for `step` splits at a time, with their positions. `how` scales the numbers."""
     # A partition's training sums are the table's less those of its test rows.
     of_test = np.array([split.is_partition and split.n_test <= split.n_train for split in splits])
-    summed = [
-        split.test if test else split.train for split, test in zip(splits, of_test, strict=True)
-    ]
-    prefixes: dict[int, list[np.ndarray]] = {}
+    summed = [each.test if test else each.train for each, test in zip(splits, of_test, strict=True)]
+    order = sorted(range(len(splits)), key=lambda m: (splits[m].repeat, len(summed[m])))
+    prefixes: Prefixes = {}
     for first in range(0, len(splits), step):
-        members = slice(first, first + step)
-        grams = design.grams(summed[members], prefixes)
-        np.subtract(design.total, grams, out=grams, where=of_test[members, None, None])
-        sums = np.where(of_test[members, None], design.total.diagonal(), grams.diagonal(0, 1, 2))
-        yield members, _moments(design, splits[members], grams, sums, how)
+        members = order[first : first + step]
+        sums, subtracted = design.sums([summed[m] for m in members], prefixes), of_test[members]
+        np.subtract(design.total, sums, out=sums, where=subtracted[:, None, None])
+        magnitudes = np.where(subtracted[:, None, None], _squares(design.total), _squares(sums))
+        own = [splits[member] for member in members]
+        yield members, _moments(design, own, sums, magnitudes, how)
+
+
+def _squares(sums: np.ndarray) -> np.ndarray:
+    """The columns' sums of squares: weighted, and plain."""
+    weighted = sums.diagonal(0, -2, -1)
+    plain = weighted if sums.shape[-2] == sums.shape[-1] else sums[..., -1, :]
+    return np.stack([weighted, plain], axis=-2)
 
 
 def _moments(
-    design: Design, splits: Sequence[Split], grams: np.ndarray, sums: np.ndarray, how: np.ndarray
+    design: Design, splits: list[Split], sums: np.ndarray, magnitudes: np.ndarray, how: np.ndarray
 ) -> Moments:
-    n, p, gappy = grams[:, -1, -1:].copy(), design.n_inputs, design.gappy
-    flags = p + 1 + np.arange(len(gappy))
-    fills = grams[:, -1, gappy] / np.maximum(n - grams[:, -1, flags], 1)
+    """`magnitudes` are the sums of squares that `sums` were taken from, by subtraction or not."""
+    p, gappy, width = design.n_inputs, design.gappy, sums.shape[-1]
+    grams, flags = sums[:, :width], p + 1 + np.arange(len(gappy))
+    plain = sums[:, -1 if design.weights is None else -2].copy()
+    n, weight = plain[:, -1:], grams[:, -1, -1:].copy()
+    fills = plain[:, gappy] / np.maximum(n - plain[:, flags], 1)
     if len(gappy):
         grams[:, gappy] += fills[:, :, None] * grams[:, flags]
         grams[:, :, gappy] += fills[:, None] * grams[:, :, flags]
     totals = grams[:, -1, : p + 1]
-    means = totals / n
+    means = totals / np.where(weight > 0, weight, 1.0)
     scatter = grams[:, : p + 1, : p + 1] - means[:, :, None] * totals[:, None]
     squares = scatter.diagonal(0, 1, 2)
 
-    varies = squares > CANCELLED * sums[:, : p + 1]
+    varies = squares > CANCELLED * magnitudes[:, 0, : p + 1]
     levels = slice(design.n_numbers, p)
-    varies[:, levels] = (totals[:, levels] > 0) & (totals[:, levels] < n)  # counts are exact
-    sound = varies[:, p].copy()
+    present = (plain[:, levels] > 0) & (plain[:, levels] < n)  # counts are exact
+    sound = varies[:, p] & (weight[:, 0] > CANCELLED * magnitudes[:, 0, -1])
+    centres = np.concatenate([design.centres, np.zeros(p - design.n_numbers), [design.y_centre]])
+    sound &= ~(varies & (squares * FAR_FROM_ZERO**2 < weight * centres**2)).any(axis=1)
+    if design.weights is None:
+        plain_means, plain_squares = means, squares
+    else:
+        sound &= (varies[:, levels] | ~present).all(axis=1)
+        plain_means, plain_squares = plain[:, :p] / n, sums[:, -1, :p].copy()
+        plain_means[:, gappy] = fills
+        plain_squares[:, gappy] += plain[:, flags] * fills**2
+        plain_squares -= n * plain_means**2
+        sound &= (~varies[:, :p] | (plain_squares > CANCELLED * magnitudes[:, 1, :p])).all(axis=1)
+    varies[:, levels] = present
     for member, column in np.argwhere(~varies[:, : design.n_numbers]):
         values = design.observed(column, splits[member].train)
         sound[member] &= not len(values) or values.min() == values.max()
+    varies[~sound] = False
 
     scales = np.ones((len(splits), p))
     standardised = np.flatnonzero(how == "standardise")
-    uncentred = means[:, standardised] + design.centres[standardised]
-    scales[:, standardised] = standard_scale(squares[:, standardised] / n, uncentred, n)
+    uncentred = plain_means[:, standardised] + design.centres[standardised]
+    scales[:, standardised] = standard_scale(plain_squares[:, standardised] / n, uncentred, n)
     for column in np.flatnonzero((how == "min-max") | (how == "mean-normalise")).tolist():
         for member in np.flatnonzero(varies[:, column]):
             values = design.observed(column, splits[member].train)

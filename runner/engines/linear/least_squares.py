@@ -13,10 +13,12 @@ from runner.engines.batch import Batch
 from runner.engines.contract import Engine
 from runner.engines.linear.design import Design
 from runner.engines.linear.gram import training_moments
-from runner.engines.linear.solve import solve
+from runner.engines.linear.permuted import permuted_coefficients
+from runner.engines.linear.predictions import LinearPredictions, predicted
+from runner.engines.linear.solve import Solver, solve
 from runner.engines.matrices import beyond_float64, dense_matrix
 from runner.engines.sklearn import engine as sklearn
-from runner.metrics import LinearPredictions, Predictions
+from runner.metrics import Predictions
 from runner.models import MAX_LEVELS, Model, encoded_width, scalings
 from runner.study import Study
 
@@ -52,38 +54,47 @@ def features_of(model: Model, study: Study) -> Sequence[Feature]:
     return [Feature("", scaling=model.scaler)] * study.data.original.shape[1]
 
 
-def penalty_and_cut_off(model: Model) -> tuple[float, float]:
-    """Ridge cuts off no singular value, so any doubt about the rank goes to scikit-learn."""
-    linear = model.estimator
-    return (float(linear.alpha), 0.0) if type(linear) is Ridge else (0.0, linear.tol)
-
-
 def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
     study, first = batch.study, models[0]
     table: Any = dense_matrix(first, study)
     n_levels, y = _columns(first, study)[0], study.data.y
-    design = study.once(("design", first.preprocess), lambda: Design.of(table, n_levels, y))
-    return _fit(models, batch, design)
+    design = study.once(
+        ("design", first.preprocess), lambda: Design.of(table, n_levels, y, study.data.weights)
+    )
+    how, solvers = _columns(first, study)[1], [Solver.of(model.estimator) for model in models]
+    solve_all = _coefficients if batch.splits[0].target is None else permuted_coefficients
+    for model, coefficients in zip(models, solve_all(design, batch, how, solvers), strict=True):
+        yield _predictions(model, batch, design, coefficients)
 
 
-def _fit(models: Sequence[Model], batch: Batch, design: Design) -> Iterator[Predictions]:
-    truth, width = batch.truth, design.matrix.shape[1]
-    how = _columns(models[0], batch.study)[1]
-    weights = np.empty((len(models), len(batch.splits), width))
+def _coefficients(
+    design: Design, batch: Batch, how: np.ndarray, solvers: list[Solver]
+) -> np.ndarray:
+    """By model, split and column of the design; NaN where scikit-learn must fit the split."""
+    width = design.matrix.shape[1]
+    coefficients = np.empty((len(solvers), len(batch.splits), width))
     step = max(GRAM_CELLS // width**2, 1)
     for members, moments in training_moments(design, batch.splits, how, step):
-        for index, model in enumerate(models):
-            weights[index, members] = moments.weights(solve(moments, *penalty_and_cut_off(model)))
-    for model, of_model in zip(models, weights, strict=True):
-        unsolved = np.flatnonzero(np.isnan(of_model).any(axis=1)).tolist()
-        if not (unsolved or sparse.issparse(design.matrix)):
-            yield LinearPredictions(truth, of_model, design.for_predicting, design.total)
-            continue
-        values = np.ascontiguousarray(of_model @ design.matrix.T)
-        for member in unsolved:
-            alone = batch.part([member])
-            values[member] = next(sklearn.fit([model], alone)).values[0]
-        yield Predictions(truth, values)
+        for of_model, solver in zip(coefficients, solvers, strict=True):
+            of_model[members] = moments.coefficients(solve(moments, solver)[:, 0])
+    return coefficients
+
+
+def _predictions(
+    model: Model, batch: Batch, design: Design, coefficients: np.ndarray
+) -> Predictions:
+    unsolved = np.flatnonzero(np.isnan(coefficients).any(axis=1)).tolist()
+    if sparse.issparse(design.matrix):
+        values = np.ascontiguousarray(coefficients @ design.matrix.T)
+    elif batch.splits[0].n_test == 1 and not unsolved:
+        gram = design.total[: design.matrix.shape[1]]
+        return LinearPredictions(batch.truth, coefficients, design.for_predicting, gram)
+    else:
+        values = predicted(coefficients, design.for_predicting)
+    for member in unsolved:
+        alone = Batch(batch.study, [batch.splits[member]])
+        values[member] = next(sklearn.fit([model], alone)).values[0]
+    return Predictions(batch.truth, values)
 
 
 def _columns(model: Model, study: Study) -> tuple[list[int], np.ndarray]:

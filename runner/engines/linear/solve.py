@@ -1,9 +1,12 @@
 """Slopes from moments, only where they are sure to be scikit-learn's. Elsewhere they are NaN."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
 from runner.engines.linear.gram import Moments
+from runner.engines.linear.predictions import predicted
 
 # A Gram matrix squares the condition number; past this, too few digits would be left.
 MAX_CONDITION = 1e7
@@ -13,13 +16,31 @@ NULL_PIVOT = 1e-9
 MARGIN = 3
 # With a cut-off below this, scikit-learn's own rounding decides the rank.
 SMALLEST_CUT_OFF = 1e-13
+# An SVD of the unscaled columns loses digits of singular values below this share of the largest.
+SVD_ACCURATE = 1e-7
 
 
-def solve(moments: Moments, alpha: float, tol: float) -> np.ndarray:
-    """Minimise the squared error plus alpha × |scaled slopes|², for each split of a stack.
+class Solver(NamedTuple):
+    """How scikit-learn solves for an estimator."""
 
-    `tol` is the share of the largest singular value below which LinearRegression drops one.
+    alpha: float
+    tol: float  # the share of the largest singular value below which it drops one
+    by_svd: bool
+
+    @classmethod
+    def of(cls, linear: Any) -> "Solver":
+        """Ridge cuts off no singular value, so any doubt about the rank goes to scikit-learn."""
+        if hasattr(linear, "alpha"):
+            return cls(float(linear.alpha), 0.0, linear.solver == "svd")
+        return cls(0.0, linear.tol, True)
+
+
+def solve(moments: Moments, solver: Solver, products: np.ndarray | None = None) -> np.ndarray:
+    """Slopes that minimise the squared error plus alpha × |scaled slopes|².
+
+    They are by split, target and input. `products` are those of other targets with the inputs.
     """
+    alpha, tol, by_svd = solver
     varies, penalty = moments.varies, alpha * moments.scales**2
     diagonal = np.arange(varies.shape[1])
     squares = moments.scatter[:, diagonal, diagonal] + penalty
@@ -28,19 +49,27 @@ def solve(moments: Moments, alpha: float, tol: float) -> np.ndarray:
     systems = moments.scatter[:, :-1, :-1] * unit[:, :, None]
     systems *= unit[:, None]
     systems[:, diagonal, diagonal] = 1.0
-    targets = moments.scatter[:, -1, :-1] * unit
+    # For many targets, the system is inverted, so that each one's slopes round alike in any batch.
+    sides = moments.scatter[:, -1:, :-1] if products is None else np.eye(len(diagonal))[None]
+    targets = (sides * unit[:, None]).mT
 
     # The smallest eigenvalue of a system at which no singular value is near the cut-off.
     in_model = squares / moments.scales**2
     largest, smallest = in_model.sum(1, where=varies), in_model.min(1, where=varies, initial=np.inf)
-    floors = np.maximum((MARGIN * tol) ** 2 * largest / smallest, 1 / MAX_CONDITION)
+    resolved = max(tol, SVD_ACCURATE * by_svd)
+    floors = np.maximum((MARGIN * resolved) ** 2 * largest / smallest, 1 / MAX_CONDITION)
+    sound = moments.sound
+    if not by_svd:
+        # With more columns than rows, Ridge solves from products of rows, which nothing rescales.
+        wide = np.array([split.n_train for split in moments.splits]) < len(diagonal)
+        sound = sound & ~(wide & (largest > MAX_CONDITION * alpha))
     assured = np.where(varies, penalty * unit**2, 1.0).min(axis=1) > floors
 
     slopes = np.full(targets.shape, np.nan)
     # Small systems cost less to solve than to loop over.
-    at_once = assured & moments.sound & (len(diagonal) <= FEW_INPUTS)
-    slopes[at_once] = np.linalg.solve(systems[at_once], targets[at_once, :, None])[..., 0]
-    for member in np.flatnonzero(moments.sound & ~at_once).tolist():
+    at_once = assured & sound & (len(diagonal) <= FEW_INPUTS)
+    slopes[at_once] = np.linalg.solve(systems[at_once], targets[at_once])
+    for member in np.flatnonzero(sound & ~at_once).tolist():
         factor, solution, failed = lapack.dposv(systems[member].T, targets[member])
         # With a norm of 1 given, dpocon estimates 1 / |inverse|: about the smallest eigenvalue.
         if not failed and (assured[member] or lapack.dpocon(factor, 1.0)[0] > floors[member]):
@@ -49,7 +78,8 @@ def solve(moments: Moments, alpha: float, tol: float) -> np.ndarray:
             slopes[member] = _shortest(
                 moments, member, systems[member], targets[member], unit[member], floors[member], tol
             )
-    return slopes * unit
+    slopes = slopes.mT * unit[:, None]
+    return slopes if products is None else predicted(products, slopes[0].T)[None]
 
 
 def _shortest(
@@ -74,7 +104,7 @@ def _shortest(
     factor, solved, failed = lapack.dposv(filled.T, np.column_stack([target, null]))
     if failed or lapack.dpocon(factor, 1.0)[0] <= floor:
         return np.nan
-    solution, null = solved[:, 0], solved[:, 1:]
+    solution, null = np.hsplit(solved, [target.shape[1]])
     scales = moments.scales[member]
     to_model = np.where(unit > 0, unit * scales, 1.0)
     basis = np.linalg.qr(null * to_model[:, None])[0]
@@ -83,5 +113,5 @@ def _shortest(
     largest_at_least = 1 / to_model[unit > 0].min()
     if np.linalg.norm(leftover, 2) * MARGIN > tol * largest_at_least:
         return np.nan
-    in_model = solution * to_model
-    return (in_model - basis @ (in_model @ basis)) / to_model
+    in_model = solution * to_model[:, None]
+    return (in_model - basis @ (basis.T @ in_model)) / to_model[:, None]
