@@ -35,7 +35,9 @@ def diagnostic_tables(table: ScoreTable, data: Dataset) -> dict[str, pd.DataFram
             if data.task == "classification":
                 sample = TestedRows.of(kept, data).sample
                 with np.errstate(divide="ignore", invalid="ignore"):
-                    for name, columns in _about_classes(sample, label, table.study.costs):
+                    for name, columns in _about_classes(
+                        sample, label, getattr(table.study, "costs", None)
+                    ):
                         pieces[name].append((label, columns))
     return {name: _stacked(parts) for name, parts in pieces.items()}
 
@@ -77,9 +79,12 @@ def _predictions(kept: Columns, table: ScoreTable, data: Dataset) -> Columns:
 def _by_class_columns(kept: Columns, data: Dataset) -> Columns:
     """Probabilities, and scores where those are missing or would give another ROC AUC."""
     probabilities, scores, positive = kept.get("probabilities"), kept.get("scores"), data.positive
-    if probabilities is not None and scores is not None:
-        if positive is None or _rank_alike(scores[:, positive], probabilities[:, positive], kept):
-            scores = None
+    if (
+        probabilities is not None
+        and scores is not None
+        and (positive is None or _rank_alike(scores[:, positive], probabilities[:, positive], kept))
+    ):
+        scores = None
     columns = {}
     for name, values in (("probability", probabilities), ("score", scores)):
         if values is not None and positive is not None:
@@ -96,7 +101,9 @@ def _rank_alike(scores: np.ndarray, probabilities: np.ndarray, kept: Columns) ->
     return not differ[np.diff(kept["split"][order]) == 0].any()
 
 
-def _about_classes(sample: Sample, label: str, costs: Costs | None) -> Iterator[tuple[str, Columns]]:
+def _about_classes(
+    sample: Sample, label: str, costs: Costs | None
+) -> Iterator[tuple[str, Columns]]:
     truth, support = sample.rows.truth, sample.rows.support[0]
     yield "confusion", _confusion(sample)
     yield "classes", _classes(sample)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from runner.findings.finding import number
 from runner.report.plots import style
 from runner.report.plots.style import Palette, Plot, key, text
 from runner.report.run import Run
@@ -38,12 +39,13 @@ def confusion(run: Run, colours: Palette) -> Plot:
     names = [text(label, 14) for label in run.manifest["data"]["classes"]]
     n, side = len(names), min(2.4 + 0.14 * len(names), 5.0)
     slanted = n * max(map(len, names)) > 30
-    figure, models = _by_model(
+    figure, models = panel_for_each_model(
         run.tables["confusion"], (side, side), 0.3 + style.label_margin(names), 3 * slanted
     )
     for axes, _, own in models:
-        counts = own["count"].to_numpy().reshape(n, n)
-        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        counts = _counts(own, run.manifest["data"]["classes"])
+        totals = counts.sum(axis=1, keepdims=True)
+        shares = counts / np.where(totals > 0, totals, 1)
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
         axes.grid(False)
         if n <= MOST_NAMED_CLASSES:
@@ -53,7 +55,8 @@ def confusion(run: Run, colours: Palette) -> Plot:
         for actual, predicted in (
             np.argwhere((counts > 0) | (n == 2)) if n <= MOST_NUMBERED_CLASSES else ()
         ):
-            label = f"{counts[actual, predicted]:,}"
+            count = counts[actual, predicted]
+            label = f"{count:,.0f}" if count.is_integer() else number(count)
             if n == 2:
                 label = f"{own['outcome'].iloc[actual * n + predicted]}\n{label}"
             colour = "white" if shares[actual, predicted] > 0.55 else "black"
@@ -76,7 +79,7 @@ def precision_recall(run: Run, colours: Palette) -> Plot:
     return _class_curves(run, colours, "recall", "precision")[0]
 
 
-def _by_model(
+def panel_for_each_model(
     table: pd.DataFrame, size: tuple[float, float], left: float = 0.95, legend_rows: int = 0
 ) -> tuple[Plot, list[tuple[Axes, str, pd.DataFrame]]]:
     models = list(fitted_only(table).groupby("model", sort=False))
@@ -86,9 +89,17 @@ def _by_model(
     return figure, [(each, label, own) for each, (label, own) in zip(axes, models, strict=True)]
 
 
+def _counts(cells: pd.DataFrame, classes: list[Any]) -> np.ndarray:
+    """The confusion matrix, from a table that may leave out its empty cells."""
+    counts, places = np.zeros((len(classes),) * 2), pd.Index(classes)
+    actual, predicted = (places.get_indexer(pd.Index(cells[n])) for n in ("actual", "predicted"))
+    counts[actual, predicted] = cells["count"]
+    return counts
+
+
 def _scatters(run: Run, colours: Palette, x: str, y: str) -> tuple[Plot, list[Axes]]:
     predictions = run.tables["predictions"]
-    figure, models = _by_model(predictions[predictions["subset"] == "test"], (3.6, 3.2))
+    figure, models = panel_for_each_model(predictions[predictions["subset"] == "test"], (3.6, 3.2))
     for axes, label, own in models:
         if len(own) > MOST_POINTS:
             axes.set_title(f"{text(label, 20)} ({MOST_POINTS:,} of the rows)")
@@ -101,7 +112,7 @@ def _scatters(run: Run, colours: Palette, x: str, y: str) -> tuple[Plot, list[Ax
 
 def _class_curves(run: Run, colours: Palette, x: str, y: str) -> tuple[Plot, list[Axes]]:
     """Two classes: a line for each model. More: a panel for each model, a line for each class."""
-    curves = fitted_only(run.tables["curves"])
+    curves = fitted_only(run.tables["curves"]).dropna(subset=[x, y])
     by = "model" if run.manifest["data"]["positive"] is not None else "class"
     names = list(curves[by].unique())
     shades = [colours[name] for name in names] if by == "model" else cycle(style.COLOURS)
@@ -115,7 +126,9 @@ def _class_curves(run: Run, colours: Palette, x: str, y: str) -> tuple[Plot, lis
         if by == "model"
         else curves.assign(line=curves[by])
     )
-    figure, drawn = _by_model(panelled, (3.6, 3.2), legend_rows=style.legend_rows(names, columns))
+    figure, drawn = panel_for_each_model(
+        panelled, (3.6, 3.2), legend_rows=style.legend_rows(names, columns)
+    )
     for axes, _, own in drawn:
         for name, line in own.groupby("line", sort=False):
             xs, ys = line[x].to_numpy(), line[y].to_numpy()
