@@ -1,130 +1,101 @@
-"""Unseeded random forests, on the compiled trees."""
+"""Which random forests run compiled, and their predictions."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from numbers import Integral
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from sklearn.utils.class_weight import compute_class_weight, compute_sample_weight
 
+from runner.engines import mirroring
 from runner.engines.batch import Batch
 from runner.engines.contract import Engine, is_stock_class, other_params
 from runner.engines.inputs import inputs
 from runner.engines.matrices import beyond_float32, dense_matrix
 from runner.engines.outputs import of_chances, of_numbers
-from runner.metrics import Predictions, Truth
+from runner.engines.sklearn import engine as sklearn
+from runner.metrics import Predictions
 from runner.models import Model
-from runner.splits import Split
 from runner.study import Study
 
 SUPPORTED = {
-    "n_estimators",
-    "max_depth",
-    "max_features",
-    "min_samples_split",
-    "min_samples_leaf",
-    "bootstrap",
-    "n_jobs",
+    *("n_estimators", "max_depth", "max_features", "min_samples_split", "min_samples_leaf"),
+    *("bootstrap", "n_jobs", "random_state"),
 }
-GROVE_ROWS, FEWEST_TREES = 50_000, 2  # trees × rows that are worth handing to a thread
-Grove = dict[int, np.ndarray]  # its trees' summed predictions so far, by the size of the forest
+WITH_BOOTSTRAP = {"max_samples", "class_weight", "oob_score"}
+# The last objection, so that it is made only where unpinning would help.
+PINNED = "a regression forest's random_state is pinned"
+LARGEST_OFFSET = 1e5  # of a target, in units of its spread
 
 
 def decline(model: Model, study: Study) -> str | None:
-    forest = model.estimator
+    forest, is_regression = model.estimator, study.data.task == "regression"
     if not is_stock_class(forest, "RandomForestRegressor", "RandomForestClassifier"):
         return ""
-    if forest.random_state is not None:
-        return "random_state is pinned"
-    defaults = type(forest)().get_params()
-    for name, value in forest.get_params().items():
-        if name not in SUPPORTED and repr(value) != repr(defaults[name]):
-            return f"{name} is not supported"
-    if objection := beyond_float32(model, study):
+    supported = SUPPORTED | WITH_BOOTSTRAP if forest.bootstrap else SUPPORTED
+    if objection := mirroring.unsupported(forest, supported) or beyond_float32(model, study):
         return objection
+    if getattr(forest, "class_weight", None) == "balanced_subsample":
+        return "class_weight=balanced_subsample is not supported"
+    if study.data.weights is not None and not forest.bootstrap:
+        return "sample weights need bootstrap"
+    if is_regression and study.once("offset", lambda: _offset(study.truth.y)) > LARGEST_OFFSET:
+        return "the target's differences are too small for its size: scikit-learn rounds them away"
+    if is_regression and forest.random_state is not None:
+        return PINNED
+    from runner.engines.forest import check, ensemble, trees  # Numba is slow to import
+
     matrix: Any = dense_matrix(model, study)
+    n_features = matrix.shape[1]
     # Sorting every column pays off only if the trees look at about as many columns in all.
-    if forest.n_estimators * _max_features(forest, matrix.shape[1]) * 4 < matrix.shape[1]:
+    if forest.n_estimators * ensemble.max_features(forest, n_features) * 4 < n_features:
         return "too few trees for so many columns"
-    return None
+    return mirroring.self_check(check.agrees, trees.grow_trees)
+
+
+def _offset(y: np.ndarray) -> float:
+    """The target's size against its spread, in the tenth of its values where that is largest.
+
+    scikit-learn takes a variance as a difference of squares, which loses twice as many digits.
+    """
+    values = np.unique(y).astype(float)
+    step = max(len(values) // 10, 1)
+    low, high = values[:-step], values[step:]
+    return float(np.max(np.abs(high) / (10 * (high - low)), initial=0))
 
 
 def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
     """A smaller forest is the first trees of a larger one."""
+    from runner.engines.forest.ensemble import mean_predictions
+
+    forest, split, truth = models[0].estimator, batch.split, batch.truth
     counts = [int(model.estimator.n_estimators) for model in models]
-    with _mapper(batch.threads) as spread:
-        means = _means(_grow(models[0], set(counts), batch, spread), set(counts))
-    return (_predictions(means[count], batch.split, batch.truth) for count in counts)
-
-
-@contextmanager
-def _mapper(threads: int) -> Iterator[Callable[..., Iterator[Grove]]]:
-    executor = ThreadPoolExecutor(threads)  # which starts none until it is used
-    try:
-        yield executor.map if threads > 1 else map
-    finally:
-        executor.shutdown(cancel_futures=True)
-
-
-def _grow(
-    model: Model, counts: set[int], batch: Batch, spread: Callable[..., Iterator[Grove]]
-) -> Iterator[Grove]:
-    """One split's trees, in groves of a fixed size, so that the threads change no bit."""
-    from runner.engines.forest import trees  # Numba is slow to import
-
-    forest, split, truth = model.estimator, batch.split, batch.truth
-    train, test = inputs(model, batch)
-    table = trees.sort_table(train, test, truth.y[split.train])
-    rules = trees.Rules(
-        _max_features(forest, train.shape[1]),
-        int(forest.max_depth or len(train)),
-        max(_rows(forest.min_samples_split, len(train)), 2),
-        _rows(forest.min_samples_leaf, len(train)),
+    means = mean_predictions(
+        forest,
+        *inputs(models[0], batch),
+        truth.y[split.train],
+        len(truth.classes),
+        _weights(forest, batch),
+        mirroring.random_state(forest, batch),
+        counts,
+        batch.threads,
     )
-    shape = len(train) + len(test), len(truth.classes) if len(truth.classes) > 2 else 1
-    size = max(GROVE_ROWS // len(train), FEWEST_TREES)
-    seed = batch.seed
-
-    def grove(start: int) -> Grove:
-        random = np.array([start << 32 | seed], np.uint64)
-        sums, stages = np.zeros(shape), {}
-        end = min(start + size, max(counts))
-        for stop in sorted(count for count in counts | {end} if start < count <= end):
-            trees.add_trees(table, rules, stop - start, bool(forest.bootstrap), random, sums)
-            stages[stop], start = sums if stop == end else sums.copy(), stop
-        return stages
-
-    # With no trees, this only compiles, and does it here, where Ctrl-C can stop that.
-    trees.add_trees(table, rules, 0, True, np.zeros(1, np.uint64), np.zeros((1, 1)))
-    return spread(grove, range(0, max(counts), size))
+    if means is None:
+        return (each for model in models for each in sklearn.fit([model], batch))
+    convert = of_chances if len(truth.classes) else of_numbers
+    return (convert(means[count], split, truth) for count in counts)
 
 
-def _means(groves: Iterator[Grove], counts: set[int]) -> dict[int, np.ndarray]:
-    means: dict[int, np.ndarray] = {}
-    earlier = np.zeros(1)
-    for stages in groves:
-        means |= {count: (earlier + stages[count]) / count for count in counts & stages.keys()}
-        earlier = earlier + stages[max(stages)]
-    return means
-
-
-def _predictions(mean: np.ndarray, split: Split, truth: Truth) -> Predictions:
-    if not len(truth.classes):
-        return of_numbers(mean, split, truth)
-    return of_chances(np.hstack([1 - mean, mean]) if mean.shape[1] == 1 else mean, split, truth)
-
-
-def _max_features(forest: Any, n_features: int) -> int:
-    wanted = forest.max_features
-    if isinstance(wanted, Integral):
-        return int(wanted)
-    named = {"sqrt": np.sqrt(n_features), "log2": np.log2(n_features), None: n_features}
-    return max(int(named[wanted] if wanted in named else wanted * n_features), 1)
-
-
-def _rows(setting: Any, n_train: int) -> int:
-    return int(setting if isinstance(setting, Integral) else np.ceil(setting * n_train))
+def _weights(forest: Any, batch: Batch) -> np.ndarray | None:
+    """How likely each training row is to be drawn."""
+    weights, by_class = batch.weights, getattr(forest, "class_weight", None)
+    if by_class is None:
+        return weights
+    labels = batch.labels
+    if by_class == "balanced":
+        classes = np.unique(labels)
+        balanced = compute_class_weight(by_class, classes=classes, y=labels, sample_weight=weights)
+        by_class = dict(zip(classes, balanced, strict=True))
+    return compute_sample_weight(by_class, labels) * (1 if weights is None else weights)
 
 
 ENGINE = Engine(

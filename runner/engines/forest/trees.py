@@ -1,33 +1,26 @@
-"""A compiled random forest: scikit-learn's algorithm, with exact splits.
+"""Compiled trees, by scikit-learn's algorithm and with its random draws.
 
-Each column is sorted once for all trees, and a node orders its rows by their ranks. A bootstrap
-sample is a weight for each row. Trees are not stored: the rows to predict go down a tree with the
-training rows as it grows, and collect their leaf's value.
+A bootstrap sample is a weight for each row. Trees are not stored: the rows to predict go down a
+tree with the training rows as it grows, and each notes the leaf that it reaches.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
-from numba.extending import intrinsic
 from numpy import ndarray
 
-# scikit-learn's own tolerances: closer values are not split, and a purer node is a leaf.
-SAME_VALUE = np.float32(1e-7)
-PURE = np.finfo(np.float64).eps
-# Gains this close are a tie, which the first feature of a random order wins.
-TIE = 1 + 1e-11
-FEW_ROWS = 8
-# Unsigned indices spare Numba a test for negative ones at each access.
-Index = np.uint64
-ONE, SIX, LOW_BITS = Index(1), Index(6), Index(63)
+from runner.engines.forest import cuts, draws, sorting
+from runner.engines.jit import Pointer, compiled, inlined, kernel, pointer
 
-compiled = njit(cache=True, nogil=True, error_model="numpy")
-# Reference counts would cost more than these small functions do, and they allocate nothing.
-inlined = njit(forceinline=True, _nrt=False, error_model="numpy")  # type: ignore[call-overload]
+EPSILON = np.finfo(np.float64).eps  # scikit-learn makes a leaf of any purer node
+PENDING = np.dtype(
+    [(name, np.int64) for name in ("start", "stop", "first", "last", "depth", "n_constant")]
+)
 
 
-class Rules(NamedTuple):
+class Settings(NamedTuple):
+    n_classes: int  # 0 for numbers
+    n_draws: int  # 0 for no bootstrap
     max_features: int
     max_depth: int
     min_samples_split: int
@@ -35,285 +28,270 @@ class Rules(NamedTuple):
 
 
 class Table(NamedTuple):
-    """Arrays with a row for each feature. Training rows come before the others."""
+    """Training rows come before the others."""
 
+    values: ndarray  # by feature and row
+    rank: ndarray  # by feature and training row
+    target: ndarray
+    labels: ndarray  # the same as integers, for classes
+    cumulative: ndarray  # the probabilities of being drawn, unless they are all equal
+
+
+class Leaves(NamedTuple):
+    """Of several trees."""
+
+    reached: ndarray  # by tree and row: a line of `values`, or -1 - the class of a pure leaf
     values: ndarray
-    rank: ndarray  # of each training row
-    target: ndarray  # numbers, or class positions
 
 
-def sort_table(train: ndarray, test: ndarray, target: ndarray) -> Table:
-    values = np.ascontiguousarray(np.vstack([train, test], dtype=np.float32).T)
-    order = np.argsort(values[:, : len(train)], axis=1, kind="stable")
-    rank = np.empty(order.shape, np.uint32)
-    np.put_along_axis(rank, order, np.arange(len(train), dtype=np.uint32), axis=1)
-    return Table(values, rank, target.astype(float))
+class Scratch(NamedTuple):
+    twister: ndarray
+    weight: ndarray
+    weighted: ndarray
+    sample: ndarray  # the rows that were drawn, node by node
+    others: ndarray  # and the rest
+    features: ndarray  # those that are constant in a node come first
+    words: ndarray
+    before: ndarray
+    ordered: ndarray
+    tally: ndarray
+    best: ndarray
+    pending: ndarray
 
 
-@compiled
-def add_trees(
-    table: Table, rules: Rules, count: int, bootstrap: bool, random: ndarray, sums: ndarray
+def grow(table: Table, settings: Settings, seeds: ndarray) -> Leaves:
+    """A tree for each seed."""
+    (n_features, n_rows), n_train = table.values.shape, len(table.target)
+    n_words, n_outputs = n_train // 64 + 1, max(settings.n_classes, 1)
+    leaves = Leaves(
+        np.empty((len(seeds), n_rows), np.int32), np.empty((len(seeds) * n_train, n_outputs))
+    )
+    scratch = Scratch(
+        twister=np.empty(2 * draws.STATE, np.uint32),
+        weight=np.zeros(n_train + 1),
+        weighted=np.empty(n_train),
+        sample=np.empty(n_train + 1, np.uint32),
+        others=np.empty(n_rows + 1, np.uint32),
+        features=np.empty(n_features, np.int64),
+        words=np.zeros(2 * n_words, np.uint64),
+        before=np.empty(n_words + sorting.FEW_ROWS, np.uint32),
+        ordered=np.empty(n_train, np.uint32),
+        tally=np.empty(2 * n_outputs),
+        best=np.empty(1, cuts.BEST),
+        pending=np.empty(n_train + 1, PENDING),
+    )
+    grow_trees(table, settings, seeds, scratch, leaves)
+    return leaves
+
+
+@kernel
+def add_trees(leaves: Leaves, start: int, stop: int, sums: ndarray) -> None:
+    """One by one, as scikit-learn adds them: rounding decides between equally likely classes."""
+    n_rows, n_outputs = sums.shape
+    totals, values = pointer(sums, 0), pointer(leaves.values, 0)
+    for tree in range(start, stop):
+        reached = pointer(leaves.reached, tree * n_rows)
+        for row in range(n_rows):
+            if reached[row] < 0:
+                totals[row * n_outputs - 1 - reached[row]] += 1.0
+            elif n_outputs == 1:
+                totals[row] += values[reached[row]]
+            else:
+                for output in range(n_outputs):
+                    totals[row * n_outputs + output] += values[reached[row] * n_outputs + output]
+
+
+@kernel
+def grow_trees(
+    table: Table, settings: Settings, seeds: ndarray, scratch: Scratch, leaves: Leaves
 ) -> None:
-    """Grow trees and add their predictions to `sums`. `random` holds the generator's state."""
-    n_train = len(table.target)
-    for _ in range(count):
-        weight = np.full(n_train, 0.0 if bootstrap else 1.0)
-        for _draw in range(n_train if bootstrap else 0):
-            weight[_below(random, n_train)] += 1
-        add_tree(table, rules, weight, random, sums)
-
-
-@compiled
-def add_tree(table: Table, rules: Rules, weight: ndarray, random: ndarray, sums: ndarray) -> None:
-    """`sums` has a column for each class, or one for numbers.
-
-    Two classes need only one too: as 0 and 1, their variance ranks splits as Gini impurity does.
-    """
-    values, rank, target = table
-    n_features, n_train = rank.shape
-    bag, others = _divide(weight, len(sums))
-    features = np.arange(n_features).astype(np.uint32)  # those constant in a node come first
-    words, pages = np.zeros(n_train // 64 + 1, Index), np.zeros(n_train // 4096 + 1, Index)
-    scratch, ordered = np.empty(len(words) + FEW_ROWS, np.uint32), np.empty(n_train, np.uint32)
-    pull, prediction = np.empty(n_train), np.empty(sums.shape[1])
-    tally = np.empty((2, len(prediction)))
-    smallest = max(rules.min_samples_split, 2 * rules.min_samples_leaf)
-
-    stack = [(0, len(bag), 0, len(others), 0, 0)]
-    while stack:
-        start, stop, first, last, depth, n_constant = stack.pop()
-        rows, guests, size = bag[start:stop], others[first:last], stop - start
-        if len(prediction) == 1:
-            total, impurity, ceiling = _weigh_numbers(rows, weight, target, pull, prediction)
-        else:
-            total, impurity, ceiling = _weigh_classes(rows, weight, target, tally, prediction)
-        chosen, threshold, best = -1, 0.0, -1.0
-
-        # As in scikit-learn, a constant feature counts as visited, but the search goes on until
-        # it has met one that is not.
-        known, undrawn, visited = n_constant, n_features, 0
-        splittable = depth < rules.max_depth and size >= smallest and impurity > PURE
-        while splittable and undrawn > n_constant and best < ceiling:
-            if visited >= rules.max_features and undrawn < n_features:
-                break
-            visited += 1
-            place = n_constant + _below(random, known + undrawn - n_constant) - known
-            if place < n_constant:
-                known -= 1
-                continue
-            feature = features[place]
-            column, in_order = values[feature], ordered[:size]
-            if size <= FEW_ROWS:
-                _sort_few(rows, rank[feature], scratch, in_order)
+    n_rows, n_outputs, n_leaves = table.values.shape[1], leaves.values.shape[1], 0
+    tally, best = pointer(scratch.tally, 0), scratch.best[0]
+    smallest = max(settings.min_samples_split, 2 * settings.min_samples_leaf)
+    for tree in range(len(seeds)):
+        random = draws.draw_sample(
+            seeds[tree], settings.n_draws, table.cumulative, scratch.twister, scratch.weight
+        )
+        _start_tree(table, scratch)
+        reached, n_pending = pointer(leaves.reached, tree * n_rows), 1
+        while n_pending:
+            n_pending -= 1
+            at = scratch.pending[n_pending]
+            rows, size = pointer(scratch.sample, at.start), at.stop - at.start
+            others, n_others = pointer(scratch.others, at.first), at.last - at.first
+            if settings.n_classes:
+                total, impurity = _weigh_classes(table, scratch, rows, size, settings.n_classes)
             else:
-                _sort_many(rows, rank[feature], words, pages, scratch, in_order)
-            if column[in_order[size - 1]] <= column[in_order[0]] + SAME_VALUE:
-                features[place], features[n_constant] = features[n_constant], feature
-                n_constant += 1
+                total, impurity = _weigh_numbers(table, scratch, rows, size)
+
+            feature, threshold = -1, 0.0
+            if at.depth < settings.max_depth and size >= smallest and impurity > EPSILON:
+                weight, weighted = pointer(scratch.weight, 0), pointer(scratch.weighted, 0)
+                node = cuts.Node(size, total, settings.min_samples_leaf, weight, weighted)
+                feature, threshold, random = _search(
+                    table, settings, scratch, node, at, impurity, random
+                )
+            if feature >= 0 and settings.n_classes:
+                share = total / (settings.n_draws or len(table.target))
+                if share * cuts.gini_decrease(best, impurity, total) + EPSILON < 0:
+                    feature = -1  # a cut that gains nothing, and by rounding seems to lose
+
+            if feature >= 0:  # the right child takes the node's place, and the left goes on top
+                column, left = (
+                    pointer(table.values, feature * n_rows),
+                    scratch.pending[n_pending + 1],
+                )
+                left.start, left.first, left.n_constant = at.start, at.first, at.n_constant
+                left.stop = at.start = at.start + _partition(rows, size, column, threshold)
+                left.last = at.first = at.first + _partition(others, n_others, column, threshold)
+                left.depth = at.depth = at.depth + 1
+                n_pending += 2
                 continue
-            undrawn -= 1
-            features[place], features[undrawn] = features[undrawn], feature
-
-            if len(prediction) == 1:
-                cut, best = _cut_numbers(in_order, column, weight, pull, total, rules, best)
+            if settings.n_classes and impurity == 0:
+                leaf = -1 - np.int64(table.labels[rows[0]])
             else:
-                cut, best = _cut_classes(in_order, column, weight, target, tally, rules, best)
-            if cut:
-                chosen = feature
-                threshold = column[in_order[cut - 1]] / 2.0 + column[in_order[cut]] / 2.0
-
-        if chosen < 0:
-            _collect(rows, prediction, sums)
-            _collect(guests, prediction, sums)
-        else:
-            middle = start + _partition(rows, values, Index(chosen), threshold)
-            between = first + _partition(guests, values, Index(chosen), threshold)
-            stack.append((middle, stop, between, last, depth + 1, n_constant))
-            stack.append((start, middle, first, between, depth + 1, n_constant))
-
-
-@compiled
-def _divide(weight: ndarray, n_rows: int) -> tuple[ndarray, ndarray]:
-    """The rows in the sample, and all the others."""
-    rows = np.arange(n_rows).astype(np.uint32)
-    n_out = _partition(rows[: len(weight)], weight.reshape(1, -1), 0, 0.0)
-    return rows[n_out : len(weight)], np.concatenate((rows[:n_out], rows[len(weight) :]))
+                leaf, n_leaves = n_leaves, n_leaves + 1
+                for output in range(n_outputs):
+                    pointer(leaves.values, leaf * n_outputs)[output] = tally[output] / total
+            for i in range(size):
+                reached[rows[i]] = leaf
+            for i in range(n_others):
+                reached[others[i]] = leaf
 
 
 @inlined
-def _weigh_numbers(
-    rows: ndarray, weight: ndarray, target: ndarray, pull: ndarray, prediction: ndarray
-) -> tuple[float, float, float]:
-    """A node's weight, its impurity, and the gain that a perfect split would have."""
-    total, mean, squares = 0.0, 0.0, 0.0
-    for row in rows:
-        total += weight[row]
-        mean += weight[row] * target[row]
-    mean /= total
-    for row in rows:
-        pull[row] = weight[row] * (target[row] - mean)
-        squares += pull[row] * (target[row] - mean)
-    prediction[0] = mean
-    return total, squares / total, squares / total
+def _search(
+    table: Table,
+    settings: Settings,
+    scratch: Scratch,
+    node: cuts.Node,
+    at: Any,
+    impurity: float,
+    random: int,
+) -> tuple[int, float, int]:
+    """The best feature (or -1), its threshold, and the generator's next state."""
+    (n_features, n_rows), n_train, n_classes = (
+        table.values.shape,
+        len(table.target),
+        settings.n_classes,
+    )
+    rows, ordered = pointer(scratch.sample, at.start), pointer(scratch.ordered, 0)
+    features, tally, best = pointer(scratch.features, 0), pointer(scratch.tally, 0), scratch.best[0]
+    before, n_words = pointer(scratch.before, 0), len(scratch.words) // 2
+    words, pages = pointer(scratch.words, 0), pointer(scratch.words, n_words)
+    chosen, threshold, best.to_beat, best.proxy = -1, 0.0, -1.0, -np.inf
+
+    # A constant feature counts as visited, but the search goes on until it meets one that is not.
+    n_constant = n_known = at.n_constant
+    undrawn, visited = n_features, 0
+    while undrawn > n_constant and (visited < settings.max_features or undrawn == n_features):
+        visited, random = visited + 1, draws.next_state(random)
+        choices, number = n_known + undrawn - n_constant, random & draws.LARGEST_SEED
+        # Only classes can match scikit-learn, so numbers are spared its slow division.
+        drawn = (
+            np.int64(np.uint32(number) % np.uint32(choices))
+            if n_classes
+            else number * choices >> 31
+        )
+        if drawn < n_known:
+            n_known -= 1
+            continue
+        place = n_constant + drawn - n_known
+        feature = features[place]
+        column, rank = (
+            pointer(table.values, feature * n_rows),
+            pointer(table.rank, feature * n_train),
+        )
+        if not cuts.varies(rows, node.size, column):
+            features[place], features[n_constant] = features[n_constant], feature
+            n_constant += 1
+            continue
+        undrawn -= 1
+        features[place], features[undrawn] = features[undrawn], feature
+        if best.proxy == 0:
+            continue  # nothing beats a perfect cut, but later nodes depend on these draws
+
+        if node.size <= sorting.FEW_ROWS:
+            sorting.sort_few(rows, node.size, rank, before, ordered)
+        else:
+            sorting.sort_many(rows, node.size, rank, words, n_words, pages, before, ordered)
+        if n_classes == 0:
+            cut = cuts.cut_numbers(node, ordered, column, best)
+        elif n_classes == 2:
+            cut = cuts.cut_two_classes(node, ordered, column, tally[1], best)
+        else:
+            labels = pointer(table.labels, 0)
+            cut = cuts.cut_classes(node, ordered, column, labels, tally, n_classes, best)
+        if cut:
+            chosen, threshold = feature, column[ordered[cut - 1]] / 2.0 + column[ordered[cut]] / 2.0
+            if n_classes == 0 and best.to_beat >= impurity:
+                break  # a perfect cut
+    at.n_constant = n_constant
+    return chosen, threshold, random
+
+
+@compiled
+def _start_tree(table: Table, scratch: Scratch) -> None:
+    sample, others = pointer(scratch.sample, 0), pointer(scratch.others, 0)
+    weight, weighted = pointer(scratch.weight, 0), pointer(scratch.weighted, 0)
+    (n_features, n_rows), n_train, size = table.values.shape, len(table.target), 0
+    for row in range(n_train):
+        weighted[row] = weight[row] * pointer(table.target, 0)[row]
+        sample[size] = others[row - size] = row
+        size += weight[row] > 0
+    for row in range(n_train, n_rows):
+        others[row - size] = row
+    for feature in range(n_features):
+        scratch.features[feature] = feature
+    root = scratch.pending[0]
+    root.start = root.first = root.depth = root.n_constant = 0
+    root.stop, root.last = size, n_rows - size
+
+
+@inlined
+def _weigh_numbers(table: Table, scratch: Scratch, rows: Pointer, size: int) -> tuple[float, float]:
+    """A node's weight and its impurity. The tally gets what a leaf divides by that weight."""
+    weight, weighted = pointer(scratch.weight, 0), pointer(scratch.weighted, 0)
+    target, total, summed, squares = pointer(table.target, 0), 0.0, 0.0, 0.0
+    for i in range(size):
+        total += weight[rows[i]]
+        summed += weight[rows[i]] * target[rows[i]]
+    scratch.tally[0], mean = summed, summed / total
+    for i in range(size):
+        row = rows[i]
+        weighted[row] = weight[row] * (target[row] - mean)
+        squares += weighted[row] * (target[row] - mean)
+    return total, squares / total
 
 
 @inlined
 def _weigh_classes(
-    rows: ndarray, weight: ndarray, target: ndarray, tally: ndarray, prediction: ndarray
-) -> tuple[float, float, float]:
-    """The same for classes. `tally` counts them: in the node, and left of a cut."""
-    total, impurity = 0.0, 1.0
-    for label in range(len(prediction)):
-        tally[0, label] = 0.0
-    for row in rows:
-        total += weight[row]
-        tally[0, Index(target[row])] += weight[row]
-    for label in range(len(prediction)):
-        prediction[label] = tally[0, label] / total
-        impurity -= prediction[label] ** 2
-    return total, impurity, total
+    table: Table, scratch: Scratch, rows: Pointer, size: int, n_classes: int
+) -> tuple[float, float]:
+    weight, weighted = pointer(scratch.weight, 0), pointer(scratch.weighted, 0)
+    labels, tally = pointer(table.labels, 0), pointer(scratch.tally, 0)
+    total, ones, squares = 0.0, 0.0, 0.0
+    if n_classes == 2:
+        for i in range(size):
+            total, ones = total + weight[rows[i]], ones + weighted[rows[i]]
+        tally[0], tally[1] = total - ones, ones
+        return total, cuts.gini((total - ones) ** 2 + ones**2, total)
+    for label in range(n_classes):
+        tally[label] = 0.0
+    for i in range(size):
+        total += weight[rows[i]]
+        tally[labels[rows[i]]] += weight[rows[i]]
+    for label in range(n_classes):
+        squares += tally[label] ** 2
+    return total, cuts.gini(squares, total)
 
 
 @inlined
-def _cut_numbers(
-    rows: ndarray,
-    column: ndarray,
-    weight: ndarray,
-    pull: ndarray,
-    total: float,
-    rules: Rules,
-    best: float,
-) -> tuple[int, float]:
-    """The rows left of the best cut that beats `best` (or none), and the gain to beat next."""
-    cut, left, left_pull = 0, 0.0, 0.0
-    for i in range(len(rows) - rules.min_samples_leaf):
-        row = rows[i]
-        left += weight[row]
-        left_pull += pull[row]
-        gain, balance = left_pull * left_pull, left * (total - left)
-        if gain > best * balance and _can_cut(rows, column, i, rules):
-            cut, best = i + 1, gain / balance * TIE
-    return cut, best
-
-
-@inlined
-def _cut_classes(
-    rows: ndarray,
-    column: ndarray,
-    weight: ndarray,
-    target: ndarray,
-    tally: ndarray,
-    rules: Rules,
-    best: float,
-) -> tuple[int, float]:
-    cut, total, left, left_purity, right_purity = 0, 0.0, 0.0, 0.0, 0.0
-    for label in range(tally.shape[1]):
-        tally[1, label] = 0.0
-        total += tally[0, label]
-        right_purity += tally[0, label] ** 2
-    for i in range(len(rows) - rules.min_samples_leaf):
-        row = rows[i]
-        own, moved = Index(target[row]), weight[row]
-        left_purity += moved * (2 * tally[1, own] + moved)
-        right_purity -= moved * (2 * (tally[0, own] - tally[1, own]) - moved)
-        tally[1, own] += moved
-        left += moved
-        gain, balance = left_purity * (total - left) + right_purity * left, left * (total - left)
-        if gain > best * balance and _can_cut(rows, column, i, rules):
-            cut, best = i + 1, gain / balance * TIE
-    return cut, best
-
-
-@inlined
-def _can_cut(rows: ndarray, column: ndarray, after: int, rules: Rules) -> bool:
-    differ = column[rows[Index(after + 1)]] > column[rows[after]] + SAME_VALUE
-    return differ & (after + 1 >= rules.min_samples_leaf)
-
-
-@inlined
-def _sort_few(rows: ndarray, rank: ndarray, few: ndarray, ordered: ndarray) -> None:
-    """A row's place is the number of smaller ranks: a count of fixed length, with no branch."""
-    for i in range(FEW_ROWS):
-        few[i] = 0xFFFFFFFF
-    for i in range(len(rows)):
-        few[i] = rank[rows[i]]
-    for i in range(len(rows)):
-        place = np.uint32(0)
-        for j in range(FEW_ROWS):
-            place = np.uint32(place + (few[j] < few[i]))
-        ordered[place] = rows[i]
-
-
-@inlined
-def _sort_many(
-    rows: ndarray, rank: ndarray, words: ndarray, pages: ndarray, before: ndarray, ordered: ndarray
-) -> None:
-    """Mark each rank as a bit of `words`; a row's place is the number of bits before its own."""
-    for i in range(len(rows)):
-        _mark(words, Index(rank[rows[i]]))
-    crowded = 4 * len(rows) > len(words)
-    count = Index(0)
-    if crowded:
-        for word in range(len(words)):
-            before[word] = count
-            count += _count_bits(words[word])
-    else:  # `pages` marks the words in use, so that a small node skips the others
-        for i in range(len(rows)):
-            _mark(pages, Index(rank[rows[i]]) >> SIX)
-        for page in range(len(pages)):
-            marked, pages[page] = pages[page], 0
-            while marked:
-                used = (Index(page) << SIX) + _count_bits(~marked & (marked - ONE))
-                marked &= marked - ONE
-                before[used] = count
-                count += _count_bits(words[used])
-    for i in range(len(rows)):
-        bit = Index(rank[rows[i]])
-        lower = words[bit >> SIX] & ((ONE << (bit & LOW_BITS)) - ONE)
-        ordered[before[bit >> SIX] + _count_bits(lower)] = rows[i]
-    for i in range(len(words) if crowded else 0):
-        words[i] = 0
-    for i in range(0 if crowded else len(rows)):
-        words[Index(rank[rows[i]]) >> SIX] = 0
-
-
-@inlined
-def _mark(words: ndarray, bit: Any) -> None:
-    words[bit >> SIX] |= ONE << (bit & LOW_BITS)
-
-
-@inlined
-def _partition(rows: ndarray, values: ndarray, feature: Any, threshold: float) -> Any:
+def _partition(rows: Pointer, size: int, column: Pointer, threshold: float) -> int:
     """Move the rows at or below the threshold to the front, and count them."""
-    n_left = Index(0)
-    for i in range(len(rows)):
+    n_left = 0
+    for i in range(size):
         row = rows[i]
         rows[i], rows[n_left] = rows[n_left], row
-        n_left += Index(values[feature, row] <= threshold)
-    return np.int64(n_left)
-
-
-@inlined
-def _collect(rows: ndarray, prediction: ndarray, sums: ndarray) -> None:
-    for row in rows:
-        for column in range(len(prediction)):
-            sums[row, column] += prediction[column]
-
-
-@inlined
-def _below(random: ndarray, bound: int) -> Any:
-    """A random integer below `bound`, by SplitMix64."""
-    random[0] += Index(0x9E3779B97F4A7C15)
-    mixed = (random[0] ^ (random[0] >> Index(30))) * Index(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> Index(27))) * Index(0x94D049BB133111EB)
-    return np.int64(((mixed >> Index(32)) * Index(bound)) >> Index(32))
-
-
-def _population_count(typing_context: Any, word: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return word(word), generate
-
-
-_count_bits: Any = intrinsic(_population_count)
+        n_left += column[row] <= threshold
+    return n_left

@@ -1,0 +1,1 @@
+"""Histogram gradient boosting, compiled, with the same bits as scikit-learn's."""

@@ -1,0 +1,68 @@
+"""Numbers to bins, with scikit-learn's edges. Bin 0 holds the missing values."""
+
+import numpy as np
+from numpy import ndarray
+
+from runner.engines.jit import inlined, kernel, pointer
+
+EDGES = 256  # for each feature, padded with infinity
+ROWS_AT_ONCE = 256
+LARGEST = 1e300  # scikit-learn clips its edges here
+
+
+def find_edges(sample: ndarray, max_bins: int) -> ndarray | None:
+    """Each feature's upper bin edges. None if a feature is all missing, or near infinite."""
+    columns = np.array(sample.T, order="C")
+    columns.sort(axis=1)
+    if np.isnan(columns[:, 0]).any() or columns[:, 0].min() < -LARGEST or (columns > LARGEST).any():
+        return None
+    edges = np.full((len(columns), EDGES), np.inf)
+    _find_edges(columns, np.linspace(0, 100, max_bins + 1)[1:-1] / 100, edges)
+    return edges
+
+
+@kernel
+def _find_edges(columns: ndarray, quantiles: ndarray, edges: ndarray) -> None:
+    """Midpoints between distinct values, or quantiles if there are more values than bins."""
+    for feature in range(len(columns)):
+        values, n_values = pointer(columns, feature * columns.shape[1]), columns.shape[1]
+        while n_values and np.isnan(values[n_values - 1]):
+            n_values -= 1
+        n_steps = 0
+        for i in range(1, n_values):
+            n_steps += values[i] != values[i - 1]
+        found, n_edges = pointer(edges, feature * EDGES), 0
+        if n_steps <= len(quantiles):
+            for i in range(1, n_values):
+                if values[i] != values[i - 1]:
+                    n_edges = _append_new(found, n_edges, (values[i - 1] + values[i]) / 2)
+        else:
+            for quantile in quantiles:  # by NumPy's method "averaged_inverted_cdf"
+                position = n_values * quantile - 1
+                below, edge = values[int(position)], values[int(position) + 1]
+                if position == int(position):
+                    edge -= (edge - below) * 0.5
+                n_edges = _append_new(found, n_edges, edge)
+
+
+@inlined
+def _append_new(edges: ndarray, n_edges: int, edge: float) -> int:
+    if n_edges and edges[n_edges - 1] == edge:
+        return n_edges
+    edges[n_edges] = edge
+    return n_edges + 1
+
+
+@kernel
+def assign_bins(table: ndarray, rows: ndarray, edges: ndarray, bins: ndarray, first: int) -> None:
+    """Put the bins of these rows of the table in `bins[feature, first:]`."""
+    n_features = table.shape[1]
+    for start in range(0, len(rows), ROWS_AT_ONCE):
+        for feature in range(n_features):
+            own, column = pointer(edges, feature * EDGES), pointer(table, feature)
+            found = pointer(bins, feature * bins.shape[1] + first)
+            for i in range(start, min(start + ROWS_AT_ONCE, len(rows))):
+                value, n_below = column[rows[i] * n_features], 0
+                for step in (128, 64, 32, 16, 8, 4, 2, 1):  # a binary search with no branch
+                    n_below += step * (own[n_below + step - 1] < value)
+                found[i] = (n_below + 1) * (value == value)
