@@ -2,8 +2,10 @@
 
 import os
 import signal
+import sys
 import time
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
@@ -11,18 +13,26 @@ import numpy as np
 from sklearn.linear_model import Ridge
 
 
-class Slow(Ridge):
-    """Logs the process of each fit to fits.log."""
+def fits():
+    """The process of each fit of `Logged` so far."""
+    log = Path("fits.log")
+    return [int(pid) for pid in log.read_text().split()] if log.exists() else []
+
+
+class Logged(Ridge):
+    """Logs each fit. From the one that the file `hold` numbers, it waits for that file to go."""
 
     def fit(self, X, y):
-        time.sleep(0.03)
-        with Path(os.environ["FIT_LOG"]).open("a") as log:
+        with Path("fits.log").open("a") as log:
             log.write(f"{os.getpid()}\n")
+        with suppress(FileNotFoundError):
+            while len(fits()) >= int(Path("hold").read_text()):
+                time.sleep(0.01)
         return super().fit(X, y)
 
 
 class Moody(Ridge):
-    """Raises, warns or kills its process when it is given `alpha` rows, or always for alpha 0."""
+    """Raises, warns, exits or kills its process when it is given `alpha` rows, or always for alpha 0."""
 
     def __init__(self, alpha=1.0, mood="raise"):
         super().__init__(alpha)
@@ -32,6 +42,8 @@ class Moody(Ridge):
         if self.alpha in (0, len(X)):
             if self.mood == "die":
                 os.kill(os.getpid(), signal.SIGKILL)
+            if self.mood == "exit":
+                sys.exit(0)
             if self.mood == "raise":
                 raise RuntimeError(f"cannot fit at {np.sum(y):.1f}")
             warnings.warn(f"uneasy at {np.sum(y):.1f}", stacklevel=1)

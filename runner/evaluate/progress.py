@@ -4,6 +4,7 @@ import math
 import sys
 import time
 from collections.abc import Callable
+from typing import Any
 
 from tqdm import tqdm
 
@@ -12,6 +13,11 @@ from runner.models import BASELINE
 
 LONG_SECONDS = 30
 CORRECTED_BEYOND = 1.5  # the factor by which the total must change for another line
+BAR: dict[str, Any] = {
+    "leave": False,
+    "delay": 0.5,
+    "bar_format": "{l_bar}{bar}| {n_fmt}/{total_fmt} fits [{elapsed}{postfix}]",
+}
 
 
 class Progress:
@@ -29,14 +35,7 @@ class Progress:
         self._later = later
         if self.shown and sys.stderr.isatty():
             done = table.done[_fitted(table)]
-            self._bar = tqdm(
-                desc=title,
-                total=done.size,
-                initial=int(done.sum()),
-                leave=False,
-                delay=0.5,
-                bar_format="{l_bar}{bar}| {n_fmt}/{total_fmt} fits [{elapsed}{postfix}]",
-            )
+            self._bar = tqdm(desc=title, total=done.size, initial=int(done.sum()), **BAR)
 
     def update(self, table: ScoreTable, seconds_left: float | None) -> None:
         """`seconds_left` is for this study, if that is known yet."""

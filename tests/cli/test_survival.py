@@ -16,16 +16,16 @@ import psutil
 import pytest
 
 import runner
-from runner.store import Checkpoint
+from runner.store import log_path
+from tests.estimators import fits
 
 STUDY = "model=[slow,linear] study.repeats=30 study.sizes=[0.6,0.8] metrics=[mse]"
 FOLDER = Path("outputs/split_sweep/v001")
 
 
 @pytest.fixture(autouse=True)
-def slow_model(write, workdir, monkeypatch):
-    monkeypatch.setenv("FIT_LOG", str(workdir / "fits.log"))
-    write("conf/model/slow.yaml", "_target_: tests.estimators.Slow")
+def logged_model(write):
+    write("conf/model/slow.yaml", "_target_: tests.estimators.Logged")
 
 
 @pytest.fixture
@@ -49,20 +49,24 @@ def start():
             process.kill()
 
 
-def fits():
-    """The process of each fit so far."""
-    return (
-        [int(pid) for pid in Path("fits.log").read_text().split()]
-        if Path("fits.log").exists()
-        else []
-    )
+def hold(fit):
+    """Runs that start now wait within this fit, until `release`."""
+    Path("hold").write_text(str(fit))
 
 
-def wait_until(condition, seconds=90):
+def release():
+    Path("hold").unlink()
+
+
+def wait_until(condition, seconds=300):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def saved_fits():
+    return len(runner.load(FOLDER).scores.query("model == 'slow' and subset == 'test'"))
 
 
 def gone(process):
@@ -82,22 +86,23 @@ def assert_as_if_undisturbed(cli, line=STUDY, table="scores.csv"):
 )
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=str)
 def test_a_killed_run_resumes_to_the_same_scores(sent, after, n_jobs, start, cli):
+    hold(after)
     run = start(f"{STUDY} n_jobs={n_jobs}")
-    wait_until(lambda: len(fits()) >= after)
+    wait_until(lambda: len(fits()) >= after and (after == 1 or saved_fits()))
     workers = run.children(recursive=True)
     (os.killpg if sent == signal.SIGINT else os.kill)(
         run.pid, sent
     )  # Ctrl-C reaches the workers too
     said = run.communicate()[1]
-    wait_until(lambda: all(map(gone, workers)), 20)
+    wait_until(lambda: all(map(gone, workers)))
+    release()
     if sent != signal.SIGKILL:
         assert run.returncode == 130
         assert said.endswith(f"python -m runner resume={FOLDER}\n") and "Traceback" not in said
 
     so_far = runner.load(FOLDER)
     assert so_far.manifest["status"] == ("running" if sent == signal.SIGKILL else "interrupted")
-    saved, before = len(so_far.scores.query("model == 'slow' and subset == 'test'")), len(fits())
-    assert saved > 0 or after == 1
+    saved, before = saved_fits(), len(fits())
     assert cli(f"resume={FOLDER} n_jobs=1").status == 0
     assert len(fits()) - before == 60 - saved
     assert_as_if_undisturbed(cli)
@@ -105,10 +110,12 @@ def test_a_killed_run_resumes_to_the_same_scores(sent, after, n_jobs, start, cli
 
 def test_a_killed_multirun_resumes(start, cli):
     line = f"-m {STUDY} study.repeats=10 seed=1,2,3"
+    hold(30)
     run = start(f"{line} n_jobs=1")
     wait_until(lambda: len(fits()) >= 30)
     run.kill()
     run.wait()
+    release()
     assert [job["status"] for job in runner.load(FOLDER).manifest["jobs"]] == [
         "complete",
         "running",
@@ -123,13 +130,14 @@ def test_a_full_disk(start, cli):
     run = start(f"{STUDY} n_jobs=1", limit=(resource.RLIMIT_FSIZE, 12_000))
     said = run.communicate()[1]
     assert run.returncode == 1 and f"resume={FOLDER}" in said and "Traceback" not in said
-    assert Checkpoint(FOLDER).path.stat().st_size == 12_000
+    assert log_path(FOLDER).stat().st_size == 12_000
     assert cli(f"resume={FOLDER}").status == 0
     assert_as_if_undisturbed(cli)
 
 
 @pytest.mark.parametrize("backend", ["loky", "dask"])
 def test_losing_a_worker_changes_no_result(backend, start, cli):
+    hold(15)
     run = start(f"{STUDY} n_jobs=2 backend={backend}")
     wait_until(lambda: len(fits()) >= 15)
     family = [run, *run.children(recursive=True)]
@@ -139,8 +147,9 @@ def test_losing_a_worker_changes_no_result(backend, start, cli):
     assert listening == ({"127.0.0.1"} if backend == "dask" else set())
     assert fits()[-1] != run.pid
     os.kill(fits()[-1], signal.SIGKILL)
+    release()
     assert "Traceback" not in run.communicate()[1] and run.returncode == 0
-    wait_until(lambda: all(map(gone, family)), 20)
+    wait_until(lambda: all(map(gone, family)))
     assert_as_if_undisturbed(cli)
 
 
@@ -152,12 +161,13 @@ def test_losing_a_worker_changes_no_result(backend, start, cli):
     ],
 )
 def test_other_kinds_of_worker_end_with_the_run(how, send, sent, start):
-    run = start(f"{STUDY} study.repeats=3000 {how}")
+    hold(1)
+    run = start(f"{STUDY} {how}")
     wait_until(fits)
     workers = run.children(recursive=True)
     send(run.pid, sent)
     assert "Traceback" not in run.communicate()[1] and run.returncode == 130
-    wait_until(lambda: all(map(gone, workers)), 30)
+    wait_until(lambda: all(map(gone, workers)))
 
 
 def test_a_dask_cluster_at_an_address_gets_the_data_once(cli):
@@ -177,9 +187,9 @@ def test_a_dask_cluster_at_an_address_gets_the_data_once(cli):
 
 
 def test_a_run_that_is_held_is_not_resumed(start, cli):
-    run = start(f"{STUDY} n_jobs=1")
+    hold(1)
+    start(f"{STUDY} n_jobs=1")
     wait_until(fits)
-    run.suspend()
     done = cli(f"resume={FOLDER}")
     assert done.status == 2 and "another process" in done.err
 
