@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 from runner.engines import baseline, knn, saved
+from runner.engines.boosting import engine as boosting
 from runner.engines.contract import Engine
 from runner.engines.forest import engine as forest
 from runner.engines.linear import dual, least_squares
@@ -19,6 +20,7 @@ ENGINES = (
     least_squares.ENGINE,
     dual.ENGINE,
     forest.ENGINE,
+    boosting.ENGINE,
     knn.ENGINE,
     unchecked.ENGINE,
     sklearn.ENGINE,

@@ -24,7 +24,7 @@ from tests.estimators import Moody
 from tests.reference import assert_same_scores, estimate, findings, linear_table, own, sweep_splits
 
 X, Y = linear_table(100)
-SEED = 0
+SEED = 3
 
 
 def sweep(model, n_jobs=1, repeats=4):
