@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import scaling, speed
+from benchmarks import commands, scaling, speed, studies
 from benchmarks.measure import print_table
 
 PARTS = {
@@ -10,12 +10,15 @@ PARTS = {
     for part in (
         speed.least_squares,
         speed.forests,
+        speed.pipelines,
+        speed.boosting,
+        studies.studies,
         speed.small,
         speed.others,
         speed.shapes,
-        speed.commands,
+        commands.commands,
+        commands.audit,
         scaling.growth,
-        scaling.checkpoints,
         scaling.files,
     )
 }

@@ -17,7 +17,7 @@ def timed(work):
     return time.perf_counter() - began, result
 
 
-def race(*works, tries=9, enough_seconds=12):
+def race(*works, tries=9, enough_seconds=6):
     """For each, the median time and the result. They take turns, so that a slow spell hits all."""
     times, results = [[] for _ in works], [None] * len(works)
     for _ in range(tries):

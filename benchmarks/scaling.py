@@ -1,11 +1,7 @@
-"""How time and memory grow, what checkpoints cost, and how fast files are read."""
+"""How time and memory grow, and how fast files are read."""
 
-import tempfile
-import time
-from pathlib import Path
-
-from benchmarks import reading, tables
-from benchmarks.measure import timed, watch_python
+from benchmarks import reading
+from benchmarks.measure import watch_python
 
 SWEEP = """
 import time, runner
@@ -38,35 +34,6 @@ def _grown(model, size, workers, seconds, peak, base):
         "Time": f"{seconds:.3g} s" + (f" ({seconds / base[0]:.1f}×)" if base else ""),
         "Peak memory": f"{peak / 1e6:,.0f} MB" + (f" ({peak / base[1]:.2f}×)" if base else ""),
     }
-
-
-def checkpoints(options):
-    """The share of a study's time that is spent in saving its work."""
-    from runner.config.models import build_model, named_model
-    from runner.data import from_arrays
-    from runner.evaluate import Pool, ScoreTable, evaluate
-    from runner.experiment import Request, set_up
-    from runner.store import Checkpoint
-    from runner.studies import StudyConfig
-
-    data = from_arrays(*tables.boston())
-    for name, repeats in (("linear", 1000), ("lasso", 100), ("random_forest", 10)):
-        model = build_model(name, named_model(name), data.task)
-        study = set_up(Request(name, "", data, (model,), StudyConfig(repeats=repeats)))
-        with tempfile.TemporaryDirectory() as folder:
-            checkpoint, saving = Checkpoint(Path(folder)), []
-
-            def save(results, checkpoint=checkpoint, saving=saving):
-                saving.append(timed(lambda: checkpoint.append(results))[0])
-
-            began = time.perf_counter()
-            evaluate(study.job, study.plan, ScoreTable(study.job.layout), Pool(1), save)
-            seconds = time.perf_counter() - began
-        yield {
-            "Sweep on Boston": f"{name}, {10 * repeats:,} fits",
-            "Fitting": f"{seconds:.3g} s",
-            "Of which checkpoints": f"{sum(saving) / seconds:.1%}",
-        }
 
 
 def files(options):

@@ -4,7 +4,7 @@ from importlib.resources import files
 
 import numpy as np
 import pandas as pd
-from sklearn.datasets import load_breast_cancer, load_diabetes, make_classification, make_friedman1
+from sklearn.datasets import load_breast_cancer, make_classification, make_friedman1
 
 BOSTON = files("runner.data") / "bundled" / "boston.csv"
 
@@ -21,10 +21,6 @@ def boston():
 
 def breast_cancer():
     return load_breast_cancer(return_X_y=True)
-
-
-def diabetes():
-    return load_diabetes(return_X_y=True)
 
 
 def linear(n, p):
@@ -55,7 +51,10 @@ def categories(n, numbers, columns, levels):
 
 
 def ames(path):
+    """A name and a table."""
+    if path is None:
+        return "a table like Ames", categories(1460, 36, 43, 6)
     table = pd.read_csv(path, keep_default_na=False).drop(columns="Id")
     for column in ("LotFrontage", "MasVnrArea", "GarageYrBlt"):
         table[column] = pd.to_numeric(table[column], errors="coerce")
-    return table.drop(columns="SalePrice"), table["SalePrice"].to_numpy(float)
+    return "Ames", (table.drop(columns="SalePrice"), table["SalePrice"].to_numpy(float))

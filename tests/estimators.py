@@ -32,7 +32,7 @@ class Logged(Ridge):
 
 
 class Moody(Ridge):
-    """Raises, warns, exits or kills its process when it is given `alpha` rows, or always for alpha 0."""
+    """Raises, warns, exits or dies when it is given `alpha` rows, or always for alpha 0."""
 
     def __init__(self, alpha=1.0, mood="raise"):
         super().__init__(alpha)
