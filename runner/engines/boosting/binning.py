@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import ndarray
 
-from runner.engines.jit import inlined, kernel, pointer
+from runner.engines.jit import Pointer, inlined, kernel, pointer
 
 EDGES = 256  # for each feature, padded with infinity
 ROWS_AT_ONCE = 256
@@ -46,7 +46,7 @@ def _find_edges(columns: ndarray, quantiles: ndarray, edges: ndarray) -> None:
 
 
 @inlined
-def _append_new(edges: ndarray, n_edges: int, edge: float) -> int:
+def _append_new(edges: Pointer, n_edges: int, edge: float) -> int:
     if n_edges and edges[n_edges - 1] == edge:
         return n_edges
     edges[n_edges] = edge

@@ -20,7 +20,7 @@ from runner.engines.boosting.grow import boost
 
 # scikit-learn's own: more rows stop early by default, and more still are binned from a sample.
 STOPS_EARLY_ABOVE, BINNING_SAMPLE = 10_000, 200_000
-THREAD_CELLS = 50_000  # rows × features that keep one thread busy
+THREAD_CELLS = 250_000  # rows × features that keep one thread busy
 CALL_CELLS = 50_000_000  # rows × features × trees in one call of the kernel, while Ctrl-C waits
 
 
@@ -54,7 +54,7 @@ def raw_predictions(
     bins = np.empty((train.shape[1], len(train) + len(test)), np.uint8)
     binning.assign_bins(train, order, edges, bins, 0)
     binning.assign_bins(test, np.arange(len(test)), edges, bins, len(train))
-    threads = max(1, min(threads, len(fitted) * len(bins) // THREAD_CELLS))
+    threads = max(1, min(threads, len(bins), len(fitted) * len(bins) // THREAD_CELLS))
     rows = state.lay_out_rows(
         bins, y[order], len(fitted), _baseline(y[fitted], n_classes), settings
     )

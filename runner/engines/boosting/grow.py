@@ -5,6 +5,7 @@ No tree is stored. The rows to predict go down it with the training rows while i
 
 from typing import Any
 
+import numpy as np
 from numpy import ndarray
 
 from runner.engines.boosting import atomics, shards
@@ -13,9 +14,8 @@ from runner.engines.boosting.histograms import (
     divide,
     fill,
     recall_root_counts,
-    root_total,
+    root_totals,
     search,
-    subtract,
 )
 from runner.engines.boosting.state import (
     DONE,
@@ -31,7 +31,8 @@ from runner.engines.boosting.state import (
 from runner.engines.jit import compiled, kernel, pointer
 
 # Jobs with a task for each shard, and then those with one for each block.
-PREPARE_ROUND, PARTITION, END_TREE, FILL_ROOT, SEARCH_ROOT, SEARCH_CHILDREN = range(6)
+PREPARE_ROUND, PARTITION, END_TREE, FILL_ROOT, SEARCH_ROOT, SEARCH_CHILDREN = np.arange(6)
+NO_SIBLING = np.int64(-1)  # these are NumPy's: Numba compiles a function anew for each Python int
 
 
 @kernel
@@ -48,10 +49,9 @@ def boost(
     for number in range(n_rounds * n_outputs):
         job.output, job.leaf, job.n_leaves = number % n_outputs, 0, 1
         root.count, root.depth, root.slot, root.value = histograms.bins.shape[1], 0, 0, 0.0
-        root.splittable, job.sibling = True, -1
+        root.splittable = True
         _run(FILL_ROOT, settings, rows, histograms, tree)
-        root.gradient = root_total(histograms, 0, tree.root_sums)
-        root.hessian = root_total(histograms, 1, tree.root_sums)
+        root.gradient, root.hessian = root_totals(histograms, tree.root_sums)
         _run(SEARCH_ROOT, settings, rows, histograms, tree)
         choose_split(histograms, root, 0)
         heap[0], n_waiting, n_free, n_slots = 0, int(root.gain > 0), 0, 1
@@ -132,10 +132,9 @@ def _take_tasks(settings: Settings, rows: Rows, histograms: Histograms, tree: Tr
             if job.kind == FILL_ROOT and counted:
                 recall_root_counts(histograms, task, job.n_trees == 0)
             if job.kind != FILL_ROOT and leaf.splittable:
-                search(histograms, settings, task, leaf, 0)
+                search(histograms, settings, task, leaf, NO_SIBLING)
             if job.kind == SEARCH_CHILDREN:
-                subtract(histograms, task, sibling.slot, leaf.slot, counted)
-                search(histograms, settings, task, sibling, 1)
+                search(histograms, settings, task, sibling, leaf.slot)
         atomics.add(pointer(tree.counters, DONE), 1)
 
 

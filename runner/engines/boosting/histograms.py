@@ -17,9 +17,10 @@ from runner.engines.boosting.vectors import (
     load_pairs,
     prefetch,
     store,
+    subtract,
     where,
 )
-from runner.engines.jit import compiled, inlined, pointer
+from runner.engines.jit import Pointer, compiled, inlined, pointer
 
 MIN_HESSIAN, NEVER_ZERO = 1e-3, 1e-15  # scikit-learn's own
 
@@ -75,23 +76,12 @@ def recall_root_counts(histograms: Histograms, block: int, first_tree: bool) -> 
 
 
 @compiled
-def subtract(histograms: Histograms, block: int, slot: int, other: int, counted: bool) -> None:
-    """A parent's histogram less one child's is the other child's."""
-    first, width, _ = _block(histograms, block)
-    cell = (slot * histograms.sums.shape[1] + first) * LANES
-    apart = (other - slot) * histograms.sums.shape[1] * LANES
-    sums, counts = pointer(histograms.sums, 2 * cell), pointer(histograms.counts, cell)
-    for i in range(2 * width * LANES):
-        sums[i] -= sums[i + 2 * apart]
-    for i in range(width * LANES * counted):
-        counts[i] -= counts[i + apart]
-
-
-@compiled
-def search(histograms: Histograms, settings: Settings, block: int, leaf: Any, child: int) -> None:
+def search(histograms: Histograms, settings: Settings, block: int, leaf: Any, sibling: int) -> None:
     """Put each feature's best gain in `histograms.best`, with the bin where the scan then was.
 
     Missing values go right in a scan upwards, and left in one downwards, whose bins are negated.
+    A leaf that is given its `sibling`'s slot still holds its parent's histogram, and takes the
+    sibling's from it on the way, while the divisions keep the processor waiting.
     """
     first, width, _ = _block(histograms, block)
     cell = (leaf.slot * histograms.sums.shape[1] + first) * LANES
@@ -106,23 +96,27 @@ def search(histograms: Histograms, settings: Settings, block: int, leaf: Any, ch
     min_hessian, never_zero = broadcast(MIN_HESSIAN), broadcast(NEVER_ZERO)
     has_missing = load(pointer(histograms.has_missing, block * LANES)) > zero
 
+    counted, subtracts = settings.loss != SQUARED_ERROR, sibling >= 0
+    apart = (sibling - leaf.slot) * histograms.sums.shape[1] * LANES
+    if subtracts:
+        _subtract(sums, counts, 0, apart, counted)
+
     best, best_bin = zero, zero
     for downwards in range(1 + any_lane(has_missing)):
         if downwards:
-            fewest = where(has_missing, fewest, broadcast(np.inf))
+            fewest, subtracts = where(has_missing, fewest, broadcast(np.inf)), False
         at, step = (width, -1) if downwards else (0, 1)
         gradient, hessian, count, here = zero, zero, zero, broadcast(-at)
         for _ in range(width - 1 - downwards):
             at, here = at + step, here + one
+            if subtracts:
+                _subtract(sums, counts, at * LANES, apart, counted)
             gradients, hessians = load_pairs(pointer(sums, 2 * at * LANES))
             gradient, hessian = gradient + gradients, hessian + hessians
-            if settings.loss == SQUARED_ERROR:
-                count = hessian
-            else:
-                count = count + load(pointer(counts, at * LANES))
+            count = count + load(pointer(counts, at * LANES)) if counted else hessian
             allowed = (count >= fewest) & (most >= count)
             if not any_lane(allowed):
-                if any_lane(most >= count):
+                if subtracts or any_lane(most >= count):
                     continue
                 break
             rest_gradient, rest_hessian = total_gradient - gradient, total_hessian - hessian
@@ -132,9 +126,17 @@ def search(histograms: Histograms, settings: Settings, block: int, leaf: Any, ch
             allowed = allowed & (hessian >= min_hessian) & (rest_hessian >= min_hessian)
             better = allowed & (gain > best)
             best, best_bin = where(better, gain, best), where(better, here, best_bin)
-    found = pointer(histograms.best, 2 * child * histograms.best.shape[2] + block * LANES)
+    found = pointer(histograms.best, 2 * (sibling >= 0) * histograms.best.shape[2] + block * LANES)
     store(found, best)
     store(pointer(found, histograms.best.shape[2]), best_bin)
+
+
+@inlined
+def _subtract(sums: Pointer, counts: Pointer, cell: int, apart: int, counted: bool) -> None:
+    for start in (2 * cell, 2 * cell + LANES):
+        subtract(pointer(sums, start), pointer(sums, start + 2 * apart))
+    if counted:
+        subtract(pointer(counts, cell), pointer(counts, cell + apart))
 
 
 @inlined
@@ -184,16 +186,22 @@ def divide(histograms: Histograms, settings: Settings, left: Any, right: Any) ->
 
 
 @compiled
-def root_total(histograms: Histograms, member: int, room: np.ndarray) -> float:
-    """The first feature's gradients (member 0) or hessians, added up as NumPy's `sum` would."""
-    lane = histograms.lanes[0]
+def root_totals(histograms: Histograms, room: np.ndarray) -> tuple[float, float]:
+    """The sums of the first feature's gradients and of its hessians, as NumPy would round them."""
+    lane, n = histograms.lanes[0], room.shape[1]
     first, width, _ = _block(histograms, lane // LANES)
-    sums = pointer(histograms.sums, 2 * (first * LANES + lane % LANES) + member)
-    n, values = len(room), pointer(room, 0)
-    for i in range(n - 1):
-        values[i] = sums[2 * (i + 1) * LANES] if i + 1 < width else 0.0
-    values[n - 1] = sums[0]  # scikit-learn keeps missing values in the last bin
-    # NumPy halves more than 128 values, at a multiple of 8.
+    for member in range(2):
+        sums = pointer(histograms.sums, 2 * (first * LANES + lane % LANES) + member)
+        values = pointer(room, member * n)
+        for i in range(n - 1):
+            values[i] = sums[2 * (i + 1) * LANES] if i + 1 < width else 0.0
+        values[n - 1] = sums[0]  # scikit-learn keeps missing values in the last bin
+    return _pairwise_sum(pointer(room, 0), n), _pairwise_sum(pointer(room, n), n)
+
+
+@compiled
+def _pairwise_sum(values: Pointer, n: int) -> float:
+    """Of up to 256 values. NumPy halves more than 128, at a multiple of 8."""
     half = n // 16 * 8 if n > 128 else 0
     quarter = (n - half) // 16 * 8 if n - half > 128 else 0
     upper = _short_sum(pointer(values, half + quarter), n - half - quarter)
@@ -201,7 +209,7 @@ def root_total(histograms: Histograms, member: int, room: np.ndarray) -> float:
 
 
 @compiled
-def _short_sum(values: Any, n: int) -> float:
+def _short_sum(values: Pointer, n: int) -> float:
     """Eight running sums, added in pairs, and then the rest. It overwrites the values."""
     total, whole = 0.0, n // 8 * 8
     for i in range(8, whole):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from runner.engines.boosting.state import BINOMIAL, SQUARED_ERROR, Rows
-from runner.engines.jit import compiled, inlined, pointer
+from runner.engines.jit import Pointer, compiled, inlined, pointer
 
 NEGLIGIBLE = -37  # a logit whose exponential is lost beside 1
 
@@ -55,7 +55,7 @@ def sum_losses(rows: Rows, shard: int, loss: int) -> None:
 
 
 @inlined
-def _exponentials(scores: Any, stride: int, count: int, terms: Any) -> tuple[float, float]:
+def _exponentials(scores: Pointer, stride: int, count: int, terms: Pointer) -> tuple[float, float]:
     """Fill in a softmax's terms. Return the largest score, taken off first, and their sum."""
     largest, total = scores[0], 0.0
     for i in range(1, count):

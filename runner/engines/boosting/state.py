@@ -138,7 +138,7 @@ def lay_out_tree(settings: Settings) -> Tree:
         np.zeros(n_leaves, LEAF),
         np.empty(n_leaves, np.int64),
         np.empty(n_leaves, np.int64),
-        np.empty(settings.max_bins + 1),
+        np.empty((2, settings.max_bins + 1)),
         np.zeros(1, JOB),
         np.zeros(4, np.int64),
     )

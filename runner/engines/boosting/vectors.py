@@ -14,7 +14,6 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from runner.engines.jit import instruction
 
 LANES = 8
-Vector = Any
 DOUBLE, INT = ir.DoubleType(), ir.IntType(32)
 
 
@@ -100,6 +99,19 @@ def store(_: Any, address: Any, vector: Any) -> Any:
         builder.store(arguments[1], _as_vector(builder, arguments[0], DOUBLE, LANES), align=8)
 
     return types.none(address, vector), generate
+
+
+@instruction
+def subtract(_: Any, address: Any, other: Any) -> Any:
+    """Take eight floats or integers from eight others, in place."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        lane = context.get_value_type(address.dtype)
+        target, source = (_as_vector(builder, each, lane, LANES) for each in arguments)
+        operands = builder.load(target, align=4), builder.load(source, align=4)
+        builder.store((builder.fsub if lane == DOUBLE else builder.sub)(*operands), target, align=4)
+
+    return types.none(address, other), generate
 
 
 @instruction
