@@ -1,9 +1,11 @@
 """Whether a model's rows suit the faster engines."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
-from runner.models import Model
+from runner.models import Model, encoded_width, scalings
 from runner.study import Study
 
 LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
@@ -51,3 +53,32 @@ def beyond_float64(model: Model, study: Study) -> str | None:
 
 def _largest(matrix: np.ndarray) -> float:
     return max(float(np.nanmax(matrix)), -float(np.nanmin(matrix)))
+
+
+class LinearColumns(NamedTuple):
+    """A preprocessing of mean imputation, scaling and plain one-hot columns, and its table."""
+
+    table: np.ndarray  # NaN for a gap, and a category's codes; ablated models share it
+    n_levels: list[int]  # of each column; 0 for numbers
+    scalings: np.ndarray  # of each column of numbers
+    used: np.ndarray  # the columns that the model gets, rising
+
+
+def linear_columns(model: Model, study: Study) -> LinearColumns | None:
+    if beyond_float64(model, study):
+        return None
+    table = dense_matrix(model, study)
+    assert table is not None
+    used = np.arange(table.shape[1])
+    if not model.preprocess:
+        return LinearColumns(
+            table, [0] * len(used), np.full(len(used), model.scaler or "none"), used
+        )
+    features = study.data.features
+    n_levels = [len(feature.levels) for feature in features]
+    return LinearColumns(table, n_levels, scalings(features, model.scale), used)
+
+
+def input_width(model: Model, study: Study) -> int:
+    """The most columns that the estimator gets."""
+    return encoded_width(study.data.features) if model.preprocess else study.data.original.shape[1]

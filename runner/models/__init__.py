@@ -14,8 +14,10 @@ from runner.models.preprocess import (
     encoded_width,
     level_columns,
     prepare,
+    range_scale,
     rescale,
     scalings,
+    standard_scale,
 )
 
 __all__ = [
@@ -29,7 +31,9 @@ __all__ = [
     "level_columns",
     "nested_estimators",
     "prepare",
+    "range_scale",
     "rescale",
     "scalings",
     "settled_task",
+    "standard_scale",
 ]

@@ -41,6 +41,10 @@ class Model:
         """Equal for models whose estimators get the same rows."""
         return self.preprocess, self.scale, self.scaler
 
+    @property
+    def steps(self) -> bool:
+        return bool(self.preprocess or self.scaler)
+
     def fingerprint(self) -> str:
         """A hash of all that decides its predictions, which stored scores go by."""
         return str(joblib.hash((self.estimator, self.preparation, dict(self.grid)), "sha1"))
