@@ -6,10 +6,10 @@ A term depends on its own split alone, so the sums do not depend on how splits a
 import numpy as np
 
 from runner.metrics.predictions import Truth
+from runner.metrics.rows import EPSILON
 
 # With more classes than this, the terms that take a pass or a column for each are left out.
 MOST_CLASSES = 12
-EPSILON = np.finfo(float).eps
 
 
 def row_terms(
@@ -64,9 +64,7 @@ def _ranking_terms(
     `placed` is 0 where the split holds one class, so that there are no such pairs.
     """
     actual, n_classes = truth.y[row], len(truth.classes)
-    table_weights = getattr(truth, "weights", None)
-    weights = np.ones(len(row)) if table_weights is None else table_weights[row]
-    totals = np.bincount(truth.y, table_weights, n_classes)
+    weights, totals = truth.row_weights[row], np.bincount(truth.y, truth.weights, n_classes)
     importance = placement_weights(totals / totals.sum())
     sizes = np.bincount(split)
     used = np.arange(sizes.max()) < sizes[:, None]

@@ -1,5 +1,6 @@
 """Paired comparisons of two models on the same splits or rows."""
 
+import math
 from itertools import combinations
 from typing import NamedTuple
 
@@ -7,12 +8,13 @@ import numpy as np
 from scipy.special import bdtr, stdtr, stdtrit
 
 from runner.evaluate import TEST
-from runner.stats.estimates import Estimate
-from runner.stats.intervals import corrected_error, moments
+from runner.stats import uncertainty
+from runner.stats.estimate import Estimate
+from runner.stats.intervals import ROUNDING, moments
 
 SIGNIFICANT = 0.05
-# Differences this small beside the scores are rounding, however consistent they are.
-ROUNDING = 1e-9
+# A gain or a difference under this share of the error is too small to matter.
+NEGLIGIBLE = 0.02
 
 
 class Comparison(NamedTuple):
@@ -30,9 +32,9 @@ class Comparison(NamedTuple):
     upsets: np.ndarray  # the share of splits that favour the model that is worse on average
 
 
-def compare_all(cells: list[Estimate]) -> list[Comparison]:
+def compare_all(estimates: list[Estimate]) -> list[Comparison]:
     """Every pair, with Holm's adjustment across the pairs."""
-    pairs = [_compare(a, b) for a, b in combinations(cells, 2)]
+    pairs = [compare(a, b) for a, b in combinations(estimates, 2)]
     if len(pairs) < 2:
         return pairs
     adjusted = np.apply_along_axis(holm, 0, np.array([pair.p_value for pair in pairs]))
@@ -47,36 +49,83 @@ def holm(p_values: np.ndarray) -> np.ndarray:
     return adjusted
 
 
-def _compare(a: Estimate, b: Estimate) -> Comparison:
+def compare(a: Estimate, b: Estimate) -> Comparison:
+    """One pair, a − b."""
     metrics = a.study.metrics
-    shown = slice(len(metrics))
     sign = np.array([metric.sign for metric in metrics])
-    upsets, exact_p = np.full(len(metrics), np.nan), {}
-    if a.tested and b.tested and np.array_equal(a.tested.rows, b.tested.rows):
-        difference = (a.estimates - b.estimates)[TEST, shown]
-        error, degrees = a.standard_error((a.replicates - b.replicates)[:, shown])
+    difference, (error, degrees), upsets = _difference(a, b)
+    exact_p = _paired_rows(a, b, (error, degrees)) if len(a.splits) == 1 else {}
+    if a.study.task == "classification":
         for column, metric in enumerate(metrics):
-            if metric.by_row and a.tested.independent and len(a.replicates):
-                by_row = (metric.by_row(a.tested.sample) - metric.by_row(b.tested.sample))[0]
-                error[column] = a.row_factor * by_row.std(ddof=1) / np.sqrt(len(by_row))
-                degrees[column] = len(by_row) - 1
-                if metric.trials and len(a.splits) == 1:
-                    exact_p[column] = _mcnemar(int((by_row > 0).sum()), int((by_row < 0).sum()))
-    else:
-        _, of_a, of_b = np.intersect1d(a.splits, b.splits, assume_unique=True, return_indices=True)
-        by_split = a.scores[of_a, TEST, shown] - b.scores[of_b, TEST, shown]
-        count, difference, sd = moments(by_split)
-        error, degrees = corrected_error(sd, count, a.test_ratio), count - 1
-        upsets = (by_split * np.sign(difference) < 0).sum(axis=0) / np.maximum(count, 1)
+            if metric.highest is not None:
+                # However consistent a lead is, it is worth no more than a sign test on its rows.
+                trials = uncertainty.most_trials(a, column, error[column])
+                least = abs(difference[column]) / math.sqrt(trials) if trials else 0.0
+                error[column] = np.maximum(error[column], least)
+    if getattr(a.study, "sides_overlap", False):
+        error[:], exact_p = np.nan, {}
 
-    tied = np.hypot(difference, error) <= ROUNDING * np.abs(a.estimates[TEST, shown])
+    tied = np.hypot(difference, error) <= ROUNDING * np.abs(a.estimates[TEST, : len(metrics)])
+    # Equal differences leave the spread unknown, and only their sign to test.
+    constant = ~tied & (error <= ROUNDING * np.abs(difference))
+    error[constant] = np.nan
     with np.errstate(divide="ignore", invalid="ignore"):
         t = np.where(tied, 0.0, difference / error)
     half = stdtrit(degrees, 0.975) * error
-    p_value = 2 * stdtr(degrees, -np.abs(t))
+    p_value = np.where(constant, 0.5 ** np.maximum(degrees, 0), 2 * stdtr(degrees, -np.abs(t)))
+    chance = np.where(sign * difference > 0, 1 - p_value / 2, p_value / 2)
     p_value[list(exact_p)] = list(exact_p.values())
-    low, high, chance = difference - half, difference + half, stdtr(degrees, sign * t)
+    low, high = difference - half, difference + half
     return Comparison(a, b, difference, low, high, t, p_value, p_value, chance, upsets)
+
+
+def _difference(a: Estimate, b: Estimate) -> tuple[np.ndarray, uncertainty.Errors, np.ndarray]:
+    """With its standard error, and the share of splits that disagree with it."""
+    metrics = a.study.metrics
+    shown = slice(len(metrics))
+    same_splits = np.array_equal(a.splits, b.splits)
+    of_a = of_b = slice(None)
+    if not same_splits:
+        _, of_a, of_b = np.intersect1d(a.splits, b.splits, assume_unique=True, return_indices=True)
+    own = by_split = a.scores[of_a, TEST, shown] - b.scores[of_b, TEST, shown]
+    if same_splits and (a.steady or a.varies_by_rows or a.tested):
+        difference = (a.estimates - b.estimates)[TEST, shown]
+        by_split = (a.by_split - b.by_split)[:, shown]
+    else:
+        difference = moments(by_split)[1]
+    error, degrees = uncertainty.errors_over_splits(a, by_split)
+    for column, metric in enumerate(metrics):
+        if uncertainty.counts_rows(metric):
+            least = uncertainty.least_error(a, abs(difference[column]))
+            error[column] = np.maximum(error[column], least)
+
+    if same_splits and a.replicates is not None and b.replicates is not None:
+        resampled = uncertainty.errors_over_resamples(a, (a.replicates - b.replicates)[:, shown])
+        known = np.isfinite(resampled[0])
+        error[known], degrees[known] = resampled[0][known], resampled[1][known]
+    if same_splits and a.varies_by_rows and b.rows:
+        uncertainty.use_rows((error, degrees), a, b)
+
+    counted = np.count_nonzero(~np.isnan(own), axis=0)
+    upsets = (own * np.sign(difference) < 0).sum(axis=0) / np.maximum(counted, 1)
+    return difference, (error, degrees), upsets * np.nan if a.tested else upsets
+
+
+def _paired_rows(a: Estimate, b: Estimate, errors: uncertainty.Errors) -> dict[int, float]:
+    """On one split, put in the paired t test of means over rows, and return McNemar's p values."""
+    (error, degrees), exact_p = errors, {}
+    if not (a.tested and b.tested and a.tested.independent and np.array_equal(a.splits, b.splits)):
+        return {}
+    rows = a.tested.sample.rows
+    shares, n = rows.weights[0] / rows.total[0], len(a.tested.rows)
+    for column, metric in enumerate(a.study.metrics):
+        if metric.by_row and np.isfinite(error[column]):
+            by_row = (metric.by_row(a.tested.sample) - metric.by_row(b.tested.sample))[0]
+            parts = shares * (by_row - shares @ by_row)
+            error[column], degrees[column] = math.sqrt(parts @ parts * n / (n - 1)), n - 1
+            if metric.trials and rows.truth.weights is None:
+                exact_p[column] = _mcnemar(int((by_row > 0).sum()), int((by_row < 0).sum()))
+    return exact_p
 
 
 def _mcnemar(only_a_right: int, only_b_right: int) -> float:

@@ -8,11 +8,9 @@ from scipy.special import stdtrit
 
 from runner.metrics import Metric
 
-# Both constants are set by benchmarks/honesty.py. With many splits, the corrected t trusts its
-# standard error as if they brought new rows, and its intervals fall short.
-LEAST_QUANTILE = 2.6
-# A few test rows tend to lack the rare large losses, and with them a true idea of their spread.
-SMALL_SAMPLE = 1.5
+# Differences this small beside the scores are rounding, however consistent they are.
+ROUNDING = 1e-9
+MOST_CORRELATION = 0.8
 Interval = tuple[float, float]
 NO_INTERVAL = (math.nan, math.nan)
 
@@ -20,14 +18,6 @@ NO_INTERVAL = (math.nan, math.nan)
 @lru_cache(maxsize=256)
 def quantile(degrees: float) -> float:
     return float(stdtrit(degrees, 0.975))
-
-
-def widening_for_splits(count: int) -> float:
-    return max(LEAST_QUANTILE / quantile(count - 1), 1.0)
-
-
-def widening_for_rows(count: int) -> float:
-    return 1 + SMALL_SAMPLE / math.sqrt(count)
 
 
 def moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -45,20 +35,40 @@ def corrected_error(sd: np.ndarray, count: np.ndarray, test_ratio: float) -> np.
     return sd * np.sqrt(1 / np.maximum(count, 1) + test_ratio)
 
 
+def serial_inflation(deviations: np.ndarray) -> float:
+    """How much a likeness between neighbours in time raises the variance of their mean (AR(1))."""
+    squares = deviations @ deviations
+    correlation = deviations[1:] @ deviations[:-1] / squares if squares > 0 else 0.0
+    correlation = min(max(correlation, 0.0), MOST_CORRELATION)
+    return (1 + correlation) / (1 - correlation)
+
+
+def log_slope(metric: Metric, estimate: float) -> float:
+    """How much a pooled metric moves with the log of its loss."""
+    if metric.pooled_as == "explained":
+        return estimate - 1
+    return estimate / 2 if metric.pooled_as == "root" else estimate
+
+
 def interval(
-    metric: Metric, estimate: float, error: float, degrees: float, rows: float
+    metric: Metric, estimate: float, error: float, degrees: float, most_trials: float
 ) -> Interval:
-    """`rows` caps how many independent trials a bounded metric can claim to rest on."""
-    if not (math.isfinite(estimate) and math.isfinite(error)):
+    """`most_trials` caps how many independent trials a bounded metric can claim to rest on."""
+    if not (math.isfinite(estimate) and math.isfinite(error) and degrees > 0):
         return NO_INTERVAL
     t, lowest, highest = quantile(degrees), metric.lowest, metric.highest
-    if lowest is not None and highest is not None:
+    if lowest is not None and highest is not None and most_trials > 0:
         span = highest - lowest
         share = min(max((estimate - lowest) / span, 0.0), 1.0)
         variance = share * (1 - share)
-        trials = min(variance * (span / error) ** 2, rows) if error and variance else rows
-        low, high = wilson(share, trials, t)
+        implied = variance * (span / error) ** 2 if error and variance else math.inf
+        low, high = wilson(share, min(implied, most_trials), t)
         return lowest + span * low, lowest + span * high
+    if error <= ROUNDING * abs(estimate - (metric.perfect or 0.0)):
+        return NO_INTERVAL  # scores that happen to be equal do not show that there is no doubt
+    if metric.pooled_as == "explained" and estimate < 1:
+        low, high = on_log_scale(1 - estimate, error / (1 - estimate), t)
+        return 1 - high, 1 - low
     if lowest == 0 and estimate > 0:
         return on_log_scale(estimate, error / estimate, t)
     return estimate - t * error, estimate + t * error

@@ -1,4 +1,4 @@
-"""Evidence from the test rows themselves, for one split, leave-one-out or saved predictions."""
+"""The bootstrap over test rows, for one split, leave-one-out or saved predictions."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from runner.metrics import Metric, Predictions, Rows, Sample, Truth, score
 from runner.stats.intervals import moments
 
 MOST_RESAMPLES, FEWEST_RESAMPLES = 400, 100
-RESAMPLED_CELLS = 2**18
+RESAMPLED_VALUES = 2**18
 MOST_SECTIONS, FEWEST_SECTIONS = 200, 40
 SECTION_UNITS, SECTION_PER_CLASS = 100, 20
 TIME_BLOCKS = 10
@@ -33,17 +33,18 @@ class TestedRows:
         by_row[kept["row"][tested]] = tested
         tested = by_row[by_row >= 0]
         rows = kept["row"][tested]
-        truth = Truth(data.y[rows], data.classes, data.positive)
-        arrays = {
-            name: kept[name].take(tested, axis=0)[None]
-            for name in ("values", "scores", "probabilities")
-            if name in kept
-        }
+        weights = None if data.weights is None else data.weights[rows]
+        truth = Truth(data.y[rows], data.classes, data.positive, weights)
+        given = {name: kept[name] for name in ("values", "scores", "probabilities") if name in kept}
+        # Scores are often the probabilities themselves, and are then copied once.
+        distinct = {id(array): array for array in given.values()}
+        taken = {key: array.take(tested, axis=0)[None] for key, array in distinct.items()}
+        arrays = {name: taken[id(array)] for name, array in given.items()}
         sample = Sample(
             Rows(truth, np.ones((1, len(rows)))),
             Predictions(truth, **arrays),
         )
-        return cls(rows, sample, _units(rows, data))
+        return cls(rows, sample, min(dependent_units(rows, data), key=np.max))
 
     @cached_property
     def n_units(self) -> int:
@@ -65,7 +66,7 @@ class TestedRows:
         """With enough rows, disjoint random sections tell in one pass what resampling would."""
         sections = min(self.n_units // SECTION_UNITS, MOST_SECTIONS)
         if len(self.sample.rows.truth.classes):
-            support = self.sample.rows.support
+            support = np.bincount(self.sample.rows.truth.y)
             sections = min(sections, int(support[support > 0].min()) // SECTION_PER_CLASS)
         return sections if sections >= FEWEST_SECTIONS else 0
 
@@ -89,13 +90,16 @@ def replicates(
     return by_model
 
 
-def _units(rows: np.ndarray, data: Dataset) -> np.ndarray:
+def dependent_units(rows: np.ndarray, data: Dataset) -> list[np.ndarray]:
+    """The ways in which rows may go together, as codes from 0: singly, by group, and in time."""
+    units = [np.arange(len(rows))]
     if data.groups is not None:
-        return np.unique(data.groups[rows], return_inverse=True)[1]
+        units.append(np.unique(data.groups[rows], return_inverse=True)[1])
     if data.time is not None:
-        since = data.time[rows] - data.time[rows].min()
-        return np.unique(since * TIME_BLOCKS // (since.max() + 1), return_inverse=True)[1]
-    return np.arange(len(rows))
+        ranks = np.unique(data.time[rows], return_inverse=True)[1]
+        n_times = ranks.max() + 1
+        units.append(ranks * min(TIME_BLOCKS, n_times) // n_times)
+    return units
 
 
 def _sections(tested: TestedRows, seed: int) -> Rows:
@@ -108,11 +112,11 @@ def _sections(tested: TestedRows, seed: int) -> Rows:
 def _resamples(tested: TestedRows, seed: int) -> Iterator[Rows]:
     """The bootstrap, in blocks."""
     n, n_units, random = len(tested.units), tested.n_units, np.random.default_rng(seed)
-    total = max(min(RESAMPLED_CELLS // n, MOST_RESAMPLES), FEWEST_RESAMPLES)
-    step = max(RESAMPLED_CELLS // 2 // n, 1)
+    total = max(min(RESAMPLED_VALUES // n, MOST_RESAMPLES), FEWEST_RESAMPLES)
+    step = max(RESAMPLED_VALUES // 2 // n, 1)
     for start in range(0, total, step):
         draws = random.integers(n_units, size=(min(step, total - start), n_units))
         draws += n_units * np.arange(len(draws))[:, None]
         counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape) * 1.0
-        weights = counts if tested.independent else counts[:, tested.units]
-        yield Rows(tested.sample.rows.truth, weights)
+        times = counts if tested.independent else counts[:, tested.units]
+        yield Rows(tested.sample.rows.truth, times)

@@ -1,0 +1,200 @@
+"""Standard errors of a test estimate, or of the difference between two, and intervals from them.
+
+The constants are set by benchmarks/honesty.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from runner.evaluate import TEST
+from runner.metrics import Metric
+from runner.stats.intervals import (
+    NO_INTERVAL,
+    Interval,
+    corrected_error,
+    interval,
+    log_slope,
+    moments,
+    quantile,
+    serial_inflation,
+    wilson,
+)
+from runner.stats.rows import RowLosses
+
+if TYPE_CHECKING:
+    from runner.stats.estimate import Estimate
+
+# With many splits, the corrected t trusts its standard error as if they brought new rows.
+LEAST_QUANTILE = 2.3
+# Rows' losses are not independent: each row also trains the models that predict the others.
+SHARED_TRAINING = 1.33
+# A few test rows tend to lack the rare large losses, and with them a true idea of their spread.
+SMALL_SAMPLE = 1.5
+# Under leave-one-out the corrected t doubles the variance of a mean over rows.
+LEAVE_ONE_OUT_FACTOR = math.sqrt(2)
+LEAST_DEGREES = 4
+
+Errors = tuple[np.ndarray, np.ndarray]  # for each metric, a standard error and degrees of freedom
+
+
+def intervals_of(estimate: Estimate) -> list[Interval]:
+    study = estimate.study
+    metrics = study.scored[: len(study.metrics) + 1]
+    if getattr(study, "sides_overlap", False):
+        return [NO_INTERVAL] * len(metrics)
+    errors, degrees = _own_errors(estimate, metrics)
+    found = []
+    for column, metric in enumerate(metrics):
+        value, error = float(estimate.estimates[TEST, column]), float(errors[column])
+        if math.isfinite(value + error) and (trials := _exact_trials(estimate, metric)):
+            found.append(wilson(value, trials, quantile(math.inf)))
+        else:
+            most = most_trials(estimate, column, error) if study.task == "classification" else 0
+            found.append(interval(metric, value, error, float(degrees[column]), most))
+    return found
+
+
+def errors_over_splits(estimate: Estimate, scores: np.ndarray) -> Errors:
+    count, mean, sd = moments(scores)
+    error = corrected_error(sd, count, estimate.test_ratio)
+    if estimate.study.timed and estimate.study.points[estimate.point].repeats > 1:
+        error *= np.sqrt([serial_inflation(each) for each in np.nan_to_num(scores - mean).T])
+    return error, count - 1.0
+
+
+def errors_over_resamples(estimate: Estimate, replicates: np.ndarray) -> Errors:
+    assert estimate.tested
+    count, _, sd = moments(replicates)
+    return sd * _pooling_factor(estimate), np.minimum(count, estimate.tested.n_units) - 1.0
+
+
+def use_rows(errors: Errors, estimate: Estimate, other: Estimate | None = None) -> np.ndarray:
+    """Put in the errors from rows' losses, and return for which metrics there are some."""
+    (error, degrees), study = errors, estimate.study
+    assert estimate.rows
+    used = np.zeros(len(error), bool)
+    for column, name in enumerate(estimate.names[: len(error)]):
+        scores = [each.row_scores.get(name) for each in filter(None, (estimate, other))]
+        influences = [each.influence for each in scores if each]
+        if len(influences) < len(scores):
+            continue
+        influence = influences[0] - influences[1] if other else influences[0]
+        unbounded = study.scored[column].highest is None or study.task == "regression"
+        found = error_over_rows(estimate.rows, influence, unbounded)
+        if not (estimate.samples_the_table or study.timed):
+            # Splits that were not drawn at random may differ by more than their rows explain.
+            found = max(found, (error[column], degrees[column]), key=_half_width)
+        error[column], degrees[column] = found
+        used[column] = True
+    return used
+
+
+def error_over_rows(rows: RowLosses, influence: np.ndarray, unbounded: bool) -> tuple[float, float]:
+    """The widest of the errors over single rows, groups and blocks of time."""
+    parts = (rows.shares * influence)[rows.known]
+    found = []
+    for units in rows.units:
+        n_units = int(units.max()) + 1
+        if n_units < 2:
+            return math.nan, 0.0
+        sums = parts if units is rows.units[0] else np.bincount(units, parts)
+        squares = sums**2
+        total, degrees = squares.sum(), n_units - 1.0
+        if unbounded and total:
+            # Satterthwaite's: a variance that rests on a few large losses is less certain.
+            excess = ((squares / total) ** 2).sum() - 1 / n_units
+            degrees = min(degrees, max(round(2 / excess), LEAST_DEGREES)) if excess > 0 else degrees
+        if rows.data.time is not None and units is rows.units[-1]:
+            total *= serial_inflation(sums)
+        found.append((SHARED_TRAINING * math.sqrt(total * n_units / (n_units - 1)), degrees))
+    return max(found, key=_half_width)
+
+
+def most_trials(estimate: Estimate, column: int, error: float) -> float:
+    """The most independent trials that a score for classes can rest on."""
+    if not estimate.rows:
+        return float(min(estimate.study.n_rows, estimate.sizes[TEST] * len(estimate.splits)))
+    rows = estimate.rows
+    trials = estimate.row_scores.trials(estimate.names[column])
+    if not error and rows.data.groups is not None:
+        # Nothing then shows that a group's rows are more than one trial.
+        trials *= rows.n_groups / np.count_nonzero(rows.known)
+    return trials
+
+
+def _half_width(found: tuple[float, float]) -> float:
+    error, degrees = found
+    return error * quantile(degrees) if degrees > 0 and math.isfinite(error) else -1.0
+
+
+def _pooling_factor(estimate: Estimate) -> float:
+    return LEAVE_ONE_OUT_FACTOR if estimate.study.leaves_one_out(estimate.point) else 1.0
+
+
+def _own_errors(estimate: Estimate, metrics: tuple[Metric, ...]) -> Errors:
+    n_splits, tested = len(estimate.splits), estimate.tested
+    scores, mismatch = _against_spread(estimate, metrics, estimate.scores[:, TEST])
+    error, degrees = errors_over_splits(estimate, scores)
+    widening = max(LEAST_QUANTILE / quantile(max(n_splits - 1, 1)), 1.0)
+    error = np.hypot(widening * error, mismatch)
+    for column, metric in enumerate(metrics):
+        if counts_rows(metric) and metric.highest is None:
+            least = least_error(estimate, estimate.estimates[TEST, column])
+            error[column] = np.maximum(error[column], least)
+    if tested and estimate.replicates is not None and len(estimate.replicates):
+        scores, _ = _against_spread(estimate, metrics, estimate.replicates)
+        resampled, resampled_degrees = errors_over_resamples(estimate, scores)
+        known = np.isfinite(resampled)
+        error[known] = resampled[known] * (1 + SMALL_SAMPLE / math.sqrt(tested.n_units))
+        degrees[known] = resampled_degrees[known]
+    if estimate.varies_by_rows:
+        use_rows((error, degrees), estimate)
+    return error, degrees
+
+
+def counts_rows(metric: Metric) -> bool:
+    """Such a metric moves in steps, so that its splits can agree by chance."""
+    return metric.task == "classification" and metric.needs in ("values", "estimator")
+
+
+def least_error(estimate: Estimate, share: float) -> float:
+    """The error of a count of rows that makes up this share, which splits cannot undercut."""
+    rows = min(estimate.study.n_rows, estimate.sizes[TEST] * len(estimate.splits))
+    return math.sqrt(share * (1 - share) / rows) if 0 < share < 1 else 0.0
+
+
+def _against_spread(
+    estimate: Estimate, metrics: tuple[Metric, ...], scores: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The scores with pooled metrics linearised (the delta method), and any further error."""
+    study, support = estimate.study, estimate.study.support
+    linear, mismatch = scores[:, : len(metrics)].copy(), np.zeros(len(metrics))
+    if study.task != "regression":
+        return linear, mismatch
+    whole = estimate.samples_the_table and not estimate.tested
+    means = scores.mean(axis=0)
+    relative = np.divide(scores, means, out=np.zeros(scores.shape), where=means != 0)
+    for column, metric in enumerate(metrics):
+        if name := metric.pooled_from:
+            slope = log_slope(metric, estimate.estimates[TEST, column])
+            linear[:, column] = slope * relative[:, support[name]]
+            if metric.pooled_as != "root":
+                against = support[f"reference_{name}" if whole else f"spread_{name}"]
+                linear[:, column] -= slope * relative[:, against]
+                if whole and not estimate.steady and means[against] and study.spread[name]:
+                    # The estimate divides by the table's spread, which these rows may not share.
+                    mismatch[column] = slope * math.log(means[against] / study.spread[name])
+    return linear, mismatch
+
+
+def _exact_trials(estimate: Estimate, metric: Metric) -> float | None:
+    """For a proportion of the independent rows of one split, how many they are."""
+    tested = estimate.tested
+    if not (metric.trials and tested and tested.independent and len(estimate.splits) == 1):
+        return None
+    trials = float(metric.trials(tested.sample)[0])
+    return trials if trials > 0 else None
