@@ -1,118 +1,154 @@
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_breast_cancer, load_digits, make_classification, make_friedman1
+from sklearn.base import clone
+from sklearn.datasets import load_breast_cancer, load_wine, make_friedman1
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import runner
-from runner.engines import forest as engine
-from runner.models import trees
+from runner.engines.forest import engine, ensemble
+from tests.engines.tree_tables import awkward_table, pick
 from tests.reference import assert_same_scores, boston, linear_table, own, sweep_splits
 
 
-def grow(X, y, weight, new, rules, n_outputs=1, seed=0):
-    sums = np.zeros((len(X) + len(new), n_outputs))
-    trees.add_tree(trees.sort_table(X, new, y), rules, weight, np.array([seed], np.uint64), sums)
-    return sums
+def predict(forest, X, y, n_train, seed=0, weights=None, threads=1):
+    n_classes = int(y.max()) + 1 if isinstance(forest, RandomForestClassifier) else 0
+    train, test, count = X[:n_train], X[n_train:], forest.n_estimators
+    arguments = y[:n_train], n_classes, weights, seed, [count], threads
+    return ensemble.mean_predictions(forest, train, test, *arguments)[count]
 
 
-def ties_and_copies():
-    random = np.random.default_rng(0)
-    X = random.integers(3, size=(300, 4)).astype(float)
-    y = X[:, 0] + X[:, 1] * X[:, 2] + random.normal(size=300) > 2
-    return np.column_stack([X, X[:, :2], X[:, 0], np.zeros((300, 2))]), y
+def engine_of(results):
+    return results.manifest["engines"]["m"]
+
+
+@pytest.mark.parametrize("seed", range(80))
+def test_any_classifier_has_scikit_learns_bits(seed):
+    random = np.random.default_rng(seed)
+    n = pick(random, 2, 9, 64, 65, 300, 1500)
+    X, y = awkward_table(random, n + 40, pick(random, 1, 3, 9, 30), pick(random, 2, 2, 3, 12))
+    rows = np.r_[pick(random, np.arange(n), random.integers(n, size=n)), n : len(y)]
+    X, y = X[rows], y[rows]
+    bootstrap = pick(random, True, True, False)
+    forest = RandomForestClassifier(
+        pick(random, 1, 6),
+        max_features=pick(random, "sqrt", "sqrt", "log2", None, 0.4, 1, 50),
+        max_depth=pick(random, None, None, 1, 5),
+        min_samples_split=pick(random, 2, 2, 7, 0.1),
+        min_samples_leaf=pick(random, 1, 1, 4, 0.03),
+        bootstrap=bootstrap,
+        max_samples=pick(random, None, 40, 0.7, 1.5) if bootstrap and n > 200 else None,
+        random_state=int(random.integers(2**32)),
+    )
+    weights = pick(random, None, random.exponential(size=n), np.arange(1.0, n + 1) % 3)
+    weights = weights if bootstrap else None
+    ours = predict(forest, X, y, n, forest.random_state, weights)
+    theirs = np.zeros_like(ours)
+    theirs[:, np.unique(y[:n])] = forest.fit(X[:n], y[:n], weights).predict_proba(X)
+    np.testing.assert_array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize(
+    ("table", "params"),
+    [
+        (load_breast_cancer, {}),
+        (load_breast_cancer, {"class_weight": "balanced", "min_samples_leaf": 3}),
+        (load_wine, {"class_weight": {"a": 1, "b": 5, "c": 2}, "max_depth": 2}),
+        (load_wine, {"random_state": np.random.RandomState(1)}),
+    ],
+)
+def test_a_seeded_classifier_has_scikit_learns_scores(table, params):
+    X, y = table(return_X_y=True)
+    y, forest = np.array(list("abc"))[y], RandomForestClassifier(7, random_state=42)
+    pipeline = make_pipeline(StandardScaler(), forest.set_params(**params))
+    results = runner.split_sweep({"m": pipeline}, X, y, sizes=[0.7], repeats=2, n_jobs=1)
+    assert engine_of(results)["engine"] == "forest"
+    only = ["accuracy", "balanced_accuracy", "roc_auc"]
+    assert_same_scores(results, pipeline, X, y, sweep_splits(y, [70], 2, True), only=only)
+
+
+def test_an_unseeded_classifier_is_scikit_learns_at_the_splits_seed():
+    X, y = load_wine(return_X_y=True)
+    keys = {"folds": 3, "repeats": 1, "metrics": ["brier", "accuracy"], "n_jobs": 1}
+    ours, theirs = (
+        runner.cross_validation({"m": RandomForestClassifier(5)}, X, y, engine=choice, **keys)
+        for choice in ("auto", "sklearn")
+    )
+    assert engine_of(ours)["engine"] == "forest"
+    pd.testing.assert_frame_equal(own(ours), own(theirs), rtol=1e-9)
 
 
 @pytest.mark.parametrize("n", [900, 20_000])
-@pytest.mark.parametrize("depth", [3, 100])
-def test_a_regression_tree_predicts_as_scikit_learns(n, depth):
+@pytest.mark.parametrize("depth", [3, None])
+def test_a_regression_tree_predicts_as_scikit_learns_where_nothing_ties(n, depth):
     X, y = make_friedman1(n + 300, 6, noise=1, random_state=n)
-    weight = np.random.default_rng(0).poisson(1, n).astype(float)
-    theirs = DecisionTreeRegressor(min_samples_leaf=20, max_depth=depth).fit(X[:n], y[:n], weight)
-    ours = grow(X[:n], y[:n], weight, X[n:], trees.Rules(6, depth, 2, 20))
-    np.testing.assert_allclose(ours[:, 0], theirs.predict(X), 1e-9)
-
-
-@pytest.mark.parametrize("n_classes", [2, 5])
-def test_a_classification_tree_predicts_as_scikit_learns(n_classes):
-    X, y = make_classification(
-        1200, 6, n_informative=4, n_redundant=0, n_classes=n_classes, flip_y=0.5, random_state=0
-    )
-    # Whole-number weights often give two splits the same Gini gain, and a tie is broken by lot.
-    weight = np.random.default_rng(0).exponential(1, 900) * (np.arange(900) % 3 > 0)
-    theirs = DecisionTreeClassifier(min_samples_leaf=20).fit(X[:900], y[:900], weight)
-    n_outputs = 1 if n_classes == 2 else n_classes
-    ours = grow(X[:900], y[:900], weight, X[900:], trees.Rules(6, 100, 2, 20), n_outputs)
-    np.testing.assert_allclose(ours, theirs.predict_proba(X)[:, -n_outputs:], 1e-9, 1e-12)
+    forest = RandomForestRegressor(1, min_samples_leaf=20, max_depth=depth, random_state=0)
+    theirs = clone(forest).fit(X[:n], y[:n]).predict(X)
+    np.testing.assert_allclose(predict(forest, X, y, n)[:, 0], theirs, 1e-9)
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_full_tree_reproduces_its_training_rows(seed):
     X, y = linear_table(int(np.random.default_rng(seed).integers(2, 9000)), 3, seed)
-    ours = grow(X, y, np.ones(len(y)), X[:0], trees.Rules(1, len(y), 2, 1), seed=seed)
-    np.testing.assert_allclose(ours[:, 0], y)
+    forest = RandomForestRegressor(1, max_features=1, bootstrap=False)
+    np.testing.assert_allclose(predict(forest, X, y, len(y), seed)[:, 0], y)
 
 
 def test_ties_between_features_are_broken_evenly():
     x, y = linear_table(30, 1)
-    X, only_one_high = np.tile(x, 3), np.eye(3) * 20 - 10
-    rules = trees.Rules(3, 1, 2, 1)
-    winners = [
-        grow(X, y, np.ones(30), only_one_high, rules, seed=s)[30:].argmax() for s in range(900)
-    ]
-    assert np.bincount(winners) == pytest.approx([300] * 3, abs=50)
+    X = np.vstack([np.tile(x, 3), np.eye(3) * 20 - 10])  # each test row is high in one copy only
+    stumps = RandomForestRegressor(3000, max_depth=1, bootstrap=False)
+    means = predict(stumps, X, y, 30)[:, 0]
+    low, high = means[:30].min(), means[:30].max()
+    assert (means[30:] - low) / (high - low) == pytest.approx([1 / 3] * 3, abs=0.03)
 
 
-@pytest.mark.parametrize(
-    ("table", "forest", "metrics"),
-    [
-        (boston, RandomForestRegressor(8), ["mse", "mae"]),
-        (boston, RandomForestRegressor(8, max_features=0.3, min_samples_leaf=0.02), ["mse"]),
-        (
-            lambda: load_breast_cancer(return_X_y=True),
-            RandomForestClassifier(8),
-            ["accuracy", "brier"],
-        ),
-        (lambda: load_digits(return_X_y=True), RandomForestClassifier(8), ["accuracy", "brier"]),
-        (ties_and_copies, RandomForestClassifier(8), ["accuracy", "brier"]),
-    ],
-    ids=["boston", "boston with parameters", "breast cancer", "digits", "ties and copies"],
-)
-def test_it_is_the_same_model_over_200_splits(table, forest, metrics):
+@pytest.mark.parametrize("params", [{}, {"max_features": 0.3, "min_samples_leaf": 0.02}])
+def test_a_regression_forest_is_the_same_model_over_200_splits(params):
+    keys = {"sizes": [0.7], "repeats": 200, "metrics": ["mse", "mae"], "n_jobs": 1}
     ours, theirs = (
         runner.split_sweep(
-            {"m": forest},
-            *table(),
-            sizes=[0.7],
-            repeats=200,
-            metrics=metrics,
-            engine=choice,
-            n_jobs=1,
+            {"m": RandomForestRegressor(8, **params)}, *boston(), engine=choice, **keys
         )
         for choice in ("auto", "sklearn")
     )
-    assert ours.manifest["engines"]["m"]["engine"] == "forest"
+    assert engine_of(ours)["engine"] == "forest"
     for subset in ("train", "test"):
-        paired = own(ours, "m", subset)[metrics] - own(theirs, "m", subset)[metrics]
+        paired = own(ours, "m", subset)[["mse", "mae"]] - own(theirs, "m", subset)[["mse", "mae"]]
         assert (paired.mean().abs() < 3.3 * paired.sem()).all()
 
 
 @pytest.mark.parametrize(
     ("params", "why"),
-    [({"random_state": 1}, "pinned"), ({"max_leaf_nodes": 9}, "max_leaf_nodes is not supported")],
+    [
+        ({}, engine.PINNED),
+        ({"max_leaf_nodes": 9}, "max_leaf_nodes is not supported"),
+    ],
 )
 def test_it_declines_and_says_why(params, why):
     X, y = linear_table()
-    forest = RandomForestRegressor(5, **params)
+    forest = RandomForestRegressor(5, random_state=1, **params)
     results = runner.holdout({"m": forest}, X, y)
-    assert results.manifest["engines"]["m"]["engine"] == "sklearn"
-    assert why in results.manifest["engines"]["m"]["why"]
-    if "random_state" in params:
-        assert_same_scores(results, forest, X, y, sweep_splits(y, [75], 1))
+    assert engine_of(results) == {"engine": "sklearn", "why": f"forest declined: {why}"}
+    assert_same_scores(results, forest, X, y, sweep_splits(y, [75], 1))
+
+
+@pytest.mark.parametrize(
+    ("offset", "chosen"),
+    [
+        (1.7e9, "sklearn"),
+        (-1.7e9, "sklearn"),
+        (np.arange(120) % 2 * 1.7e9, "sklearn"),
+        (2e3, "forest"),
+    ],
+    ids=["epoch seconds", "negative", "half of the rows", "years"],
+)
+def test_it_declines_a_target_that_scikit_learn_would_round_away(offset, chosen):
+    X, y = linear_table()
+    results = runner.holdout({"m": RandomForestRegressor(5)}, X, y + offset)
+    assert engine_of(results)["engine"] == chosen
 
 
 def test_the_seed_decides_the_forest():
@@ -124,22 +160,13 @@ def test_the_seed_decides_the_forest():
     assert first == again != other
 
 
-def test_numba_is_imported_only_for_a_forest():
-    code = "import sys, runner; runner.holdout('ridge', range(20), [x / 3 for x in range(20)])"
-    subprocess.run([sys.executable, "-c", f"{code}; assert 'numba' not in sys.modules"], check=True)
-
-
 @pytest.mark.parametrize("n", [120, 9000])
 def test_threads_and_other_sizes_of_forest_change_no_bit(n, monkeypatch):
-    monkeypatch.setattr(engine, "GROVE_ROWS", 3 * n)
-    monkeypatch.setattr("runner.evaluate.pools.Pool.run", None)
     X, y = linear_table(n, 2)
-    keys = {"param": "n_estimators", "folds": 3, "repeats": 1}
-    alone, among = (
-        own(runner.validation_curve(RandomForestRegressor(), X, y, values=v, n_jobs=n_jobs, **keys))
-        for v, n_jobs in (([9], 1), ([1, 4, 9, 10, 17], 3))
-    )
-    shared = among[among["param_value"] == 9].reset_index(drop=True)
-    pd.testing.assert_frame_equal(alone.reset_index(drop=True), shared, check_exact=True)
-    by_size = among.groupby("param_value")["mse"].mean()
-    assert by_size[1] > by_size[4] > by_size[17]
+    alone = predict(RandomForestRegressor(9), X, y, n - 20)
+    monkeypatch.setattr(ensemble, "GROUP_ROWS", 3 * n)
+    arguments = X[:-20], X[-20:], y[:-20], 0, None, 0, [1, 4, 9, 10, 17], 3
+    among = ensemble.mean_predictions(RandomForestRegressor(), *arguments)
+    np.testing.assert_array_equal(among[9], alone)
+    errors = {count: np.mean((mean[:, 0] - y) ** 2) for count, mean in among.items()}
+    assert errors[1] > errors[4] > errors[17]
