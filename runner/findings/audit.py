@@ -141,7 +141,7 @@ def _leak_study(
     repeats = min(done, _repeats(LEAK_REPEATS, data))
     keys = {"kind": "cross_validation", "folds": _folds(setting), "repeats": repeats} | keys
     # Without the leak, another model may be the best.
-    labels = tuple(cell.label for cell in (ranked if leak.other_is_strict else ranked[:1]))
+    labels = tuple(each.label for each in (ranked if leak.other_is_strict else ranked[:1]))
     title = f"Cross-validation {', '.join([*setting.ways, leak.other_way])}"
     return FollowUp(name, title, data, replace(setting.options, **keys), labels)
 

@@ -10,22 +10,30 @@ from runner.data import Dataset
 from runner.evaluate import TEST, TRAIN, ScoreTable
 from runner.findings.finding import Finding, Level, by_reason, finding, listed
 from runner.findings.leakage import target_leaks
-from runner.findings.patterns import clustering, comparable_target, likeness, row_keys
+from runner.findings.markers import missing_markers
+from runner.findings.patterns import (
+    ORDER_BLOCKS,
+    ORDER_P,
+    clustering,
+    comparable_target,
+    neighbour_correlation,
+    row_keys,
+)
 
 FEWEST_ROWS = 20
-ORDER_Z, ORDER_P, ORDER_EFFECT = 3.3, 0.001, 0.02
-ORDER_BLOCKS = 10
+ORDER_Z, ORDER_EFFECT = 3.3, 0.02
 STRETCHES, STRETCH_ROWS = 250, 200
 DUPLICATE_SHARE = 0.01
 BEYOND_CHANCE = 10
 
 
-def check_data(data: Dataset, ledger: ScoreTable) -> list[Finding]:
+def check_data(data: Dataset, table: ScoreTable) -> list[Finding]:
     found = list(_left_out(data))
-    if ledger.study.axis is not None:
-        found += _rare_classes(data, ledger)
+    if table.study.axis is not None:
+        found += _rare_classes(data, table)
         if data.n_rows >= FEWEST_ROWS:
-            found += [*target_leaks(data), *_duplicates(data), *_row_order(data, ledger)]
+            found += [*missing_markers(data), *target_leaks(data)]
+            found += [*_duplicates(data), *_row_order(data, table)]
     return found
 
 
@@ -38,13 +46,13 @@ def _left_out(data: Dataset) -> Iterator[Finding]:
         yield finding("dropped_rows", "info", None, message, count=count)
 
 
-def _rare_classes(data: Dataset, ledger: ScoreTable) -> Iterator[Finding]:
+def _rare_classes(data: Dataset, table: ScoreTable) -> Iterator[Finding]:
     if data.task != "classification":
         return
-    pooled = np.array([ledger.study.leaves_one_out(p) for p in range(len(ledger.study.points))])
-    sizes = ledger.sizes[:, [TRAIN, TEST]].astype(float)
-    sizes[pooled[ledger.point] | (sizes[:, TEST] == 0)] = data.n_rows / 2
-    smallest = min(sizes[ledger.point == point].mean(axis=0).min() for point in range(len(pooled)))
+    pooled = np.array([table.study.leaves_one_out(p) for p in range(len(table.study.points))])
+    sizes = table.sizes[:, [TRAIN, TEST]].astype(float)
+    sizes[pooled[table.point] | (sizes[:, TEST] == 0)] = data.n_rows / 2
+    smallest = min(sizes[table.point == point].mean(axis=0).min() for point in range(len(pooled)))
     counts = np.bincount(data.y, minlength=len(data.classes))
     rare = np.flatnonzero(counts * smallest / data.n_rows < 1 - 1e-9)
     if len(rare):
@@ -64,8 +72,10 @@ def _duplicates(data: Dataset) -> Iterator[Finding]:
     if not data.matrix.shape[1] or _repeats(row_keys(data, most_features=2)) < fewest:
         return
     keys = row_keys(data)
-    if data.groups is not None:  # copies within a group never straddle a split
-        keys = pd.DataFrame({"key": keys, "group": data.groups}).drop_duplicates()["key"].to_numpy()
+    for together in (data.groups, data.time, data.fold, data.is_test):
+        if together is not None:  # copies that stay together never straddle a split
+            keys = pd.DataFrame({"key": keys, "with": together}).drop_duplicates()["key"].to_numpy()
+            break
     count = _repeats(keys)
     if count < fewest or (sparse.issparse(data.matrix) and data.matrix.nnz < 3 * data.n_rows):
         return
@@ -83,15 +93,15 @@ def _repeats(keys: np.ndarray) -> int:
     return len(keys) - len(pd.unique(keys))
 
 
-def _row_order(data: Dataset, ledger: ScoreTable) -> Iterator[Finding]:
-    if data.time is not None or data.groups is not None:
+def _row_order(data: Dataset, table: ScoreTable) -> Iterator[Finding]:
+    if any(each is not None for each in (data.time, data.groups, data.fold, data.is_test)):
         return
     target = comparable_target(data, _stretches(data.n_rows))
-    n, shuffled = len(target), ledger.study.shuffled
-    alike = float(likeness(target))
-    drift, p_value = clustering(target, np.arange(n) * ORDER_BLOCKS // n)
-    neighbours = alike > max(ORDER_Z / np.sqrt(_informative_rows(target)), ORDER_EFFECT)
-    if not neighbours and not (p_value < ORDER_P and drift > ORDER_EFFECT):
+    n, shuffled = len(target), table.study.shuffled
+    correlation = float(neighbour_correlation(target))
+    between_blocks, p_value = clustering(target, np.arange(n) * ORDER_BLOCKS // n)
+    neighbours = correlation > max(ORDER_Z / np.sqrt(_informative_rows(target)), ORDER_EFFECT)
+    if not neighbours and not (p_value < ORDER_P and between_blocks > ORDER_EFFECT):
         return
     steps = np.diff(data.y)
     is_sorted = (
@@ -102,8 +112,8 @@ def _row_order(data: Dataset, ledger: ScoreTable) -> Iterator[Finding]:
         message += "Shuffling undoes that." if shuffled else "Set study.shuffle=true."
     else:
         message = (
-            f"Row order carries signal: nearby rows have similar {data.target} (likeness "
-            f"{max(alike, drift):.2f}, where 0 is chance). "
+            f"Row order carries signal: nearby rows have similar {data.target} (correlation "
+            f"{max(correlation, between_blocks):.2f}). "
         )
         message += (
             "If it is time or place, shuffled splits flatter the score: set dataset.time or "
@@ -112,7 +122,7 @@ def _row_order(data: Dataset, ledger: ScoreTable) -> Iterator[Finding]:
             else "Unshuffled splits test on rows unlike the training rows, which can cost score."
         )
     level: Level = "info" if is_sorted and shuffled else "warning"
-    numbers = {"likeness": alike, "drift": drift, "sorted": bool(is_sorted)}
+    numbers = {"correlation": correlation, "drift": between_blocks, "sorted": bool(is_sorted)}
     yield finding("row_order", level, None, message, **numbers)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from runner.evaluate import TEST
 from runner.findings.finding import Finding, Level, finding, number
 from runner.models import BASELINE
-from runner.stats.comparisons import SIGNIFICANT, compare_all
+from runner.stats.comparisons import SIGNIFICANT, compare
 from runner.stats.estimates import Estimate, Estimates
 
 # A leak's cost, as a share of the flattered error.
@@ -64,7 +64,7 @@ class Cost:
 def measure(leak: Leak, own: Estimates, other: Estimates) -> Cost | None:
     """For the best model so far, or None if that has no score the other way."""
     best = own.ranked[0]
-    again, baseline = other.main(best.label), own.cells.get((BASELINE, best.place))
+    again, baseline = other.main(best.label), own.get(BASELINE, best.place)
     error = _error(baseline) if baseline and math.isfinite(baseline.test) else 0.0
     return Cost(leak, best, again, error) if again else None
 
@@ -100,8 +100,8 @@ def with_cost(findings: list[Finding], cost: Cost, other: Estimates, study: str)
     return [weighed, *(each for each in findings if each is not raised)]
 
 
-def _error(cell: Estimate) -> float:
-    return abs(cell.test - (cell.study.lead.perfect or 0.0))
+def _error(estimate: Estimate) -> float:
+    return abs(estimate.test - (estimate.study.lead.perfect or 0.0))
 
 
 def _harmless(raised: Finding) -> str:
@@ -119,7 +119,7 @@ def _both_scores(cost: Cost) -> str:
         f"{own.label} scores {lead.label} {number(own.test)} {cost.leak.own_way} and "
         f"{number(other.test)} {cost.leak.other_way}"
     )
-    means = [cell.moments[1][TEST, 0] for cell in (own, other)]
+    means = [estimate.moments[1][TEST, 0] for estimate in (own, other)]
     if lead.pooled_from and np.isfinite(means).all():
         text += f" (means over folds: {number(means[0])} and {number(means[1])})"
     if cost.leak.code == "row_order" and cost.exceeds(NEGLIGIBLE):
@@ -131,12 +131,12 @@ def _honest_score(estimates: Estimates, way: str) -> tuple[str, dict[str, float]
     best, lead = estimates.ranked[0], estimates.study.lead
     text = f"The honest score is {lead.label} {number(best.test)}, from {best.label} {way}"
     numbers = {"honest_score": best.test}
-    baseline = estimates.cells.get((BASELINE, best.place))
+    baseline = estimates.get(BASELINE, best.place)
     if baseline is None or math.isnan(baseline.test):
         return f"{text}.", numbers
     if lead.sign * (best.test - baseline.test) <= 0:
         verdict = "is no better than"
-    elif compare_all([best, baseline])[0].p_value[0] < SIGNIFICANT:
+    elif compare(best, baseline).p_value[0] < SIGNIFICANT:
         verdict = "beats"
     else:
         verdict = "is not clearly better than"

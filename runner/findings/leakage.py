@@ -3,14 +3,22 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 
 from runner.data import Dataset
 from runner.findings.finding import Finding, finding, listed
-from runner.findings.patterns import clustering, comparable_target, likeness, ranks
+from runner.findings.patterns import (
+    clustering,
+    comparable_target,
+    neighbour_correlation,
+    ranks,
+    sample_rows,
+)
 
-SAMPLE_ROWS = 2000
 GIVES_AWAY = {"regression": 0.99, "classification": 0.95}
+WORTH_MEASURING, STRONG_ALONE = 0.6, 0.9
+VOTERS = 4  # on each side of a row
 FEWEST_OUTSIDE_COMMONEST = 10
 UNEXPLAINED = 1e-4
 MOST_TERMS = 5
@@ -20,27 +28,52 @@ FEWEST_GROUPS, MANY_GROUPS, MOST_SUSPECTS = 10, 20, 2
 def target_leaks(data: Dataset) -> Iterator[Finding]:
     if sparse.issparse(data.matrix) or not data.matrix.shape[1]:
         return
-    # In random order, so that ties in a column do not inherit the table's order.
-    rows = np.random.default_rng(0).choice(
-        data.n_rows, min(data.n_rows, SAMPLE_ROWS), replace=False
-    )
+    rows = sample_rows(data)
     table, target = data.matrix[rows], comparable_target(data, rows)
     if len(rows) - np.unique(target, return_counts=True)[1].max() < FEWEST_OUTSIDE_COMMONEST:
         return
-    agreement = likeness(target[np.argsort(table.T, axis=1)])
-    alone = np.flatnonzero(agreement > GIVES_AWAY[data.task]).tolist()
-    for columns, how in (
-        (alone, "alone"),
-        ([] if alone else _terms(data, table, rows), "as a sum"),
-    ):
-        if columns:
-            names = [data.features[column].name for column in columns]
-            verb = "gives" if len(names) == 1 else "each give" if alone else "give"
-            message = (
-                f"{listed(names)} {verb} {data.target} away {how}. If that is not known at "
-                "prediction time, the scores mean nothing: leave it out with dataset.drop."
-            )
-            yield finding("target_leak", "warning", None, message, columns=names)
+    orders = np.argsort(table.T, axis=1)
+    correlations = neighbour_correlation(target[orders])
+    alone = np.flatnonzero(correlations > GIVES_AWAY[data.task]).tolist()
+    if columns := alone or _terms(data, table, rows):
+        names = _names(data, columns)
+        verb = "gives" if len(names) == 1 else "each give" if alone else "give"
+        message = (
+            f"{listed(names)} {verb} {data.target} away {'alone' if alone else 'as a sum'}. If "
+            "that is not known at prediction time, the scores mean nothing: leave it out with "
+            "dataset.drop."
+        )
+        yield finding("target_leak", "warning", None, message, columns=names)
+        return
+    shares = {
+        column: _error_removed(data.y[rows][orders[column]])
+        for column in np.flatnonzero(correlations > WORTH_MEASURING).tolist()
+    }
+    if strong := [column for column, share in shares.items() if share > STRONG_ALONE]:
+        names, least = _names(data, strong), min(shares[column] for column in strong)
+        one = len(names) == 1
+        message = (
+            f"{'Is' if one else 'Are'} {listed(names)} known before {data.target} is? Alone, "
+            f"{'it removes about' if one else 'each removes at least'} {least:.0%} of the "
+            "baseline's error. Leave out with dataset.drop what is known only afterwards."
+        )
+        yield finding("target_leak", "info", None, message, columns=names, share=least)
+
+
+def _names(data: Dataset, columns: list[int]) -> list[str]:
+    return list(dict.fromkeys(data.features[column].column for column in columns))
+
+
+def _error_removed(y: np.ndarray) -> float:
+    """The share of the baseline's error that is removed by the column that sorted this target."""
+    if y.dtype.kind == "f":
+        # Neighbours differ by twice the variance that the column leaves.
+        return float(neighbour_correlation(y))
+    window = sliding_window_view(np.pad(y, VOTERS, mode="reflect"), 2 * VOTERS + 1)
+    neighbours = np.delete(window, VOTERS, axis=1)
+    votes = (neighbours[:, :, None] == neighbours[:, None, :]).sum(axis=2)
+    predicted = neighbours[np.arange(len(y)), votes.argmax(axis=1)]
+    return float(1 - np.mean(predicted != y) / (1 - np.bincount(y).max() / len(y)))
 
 
 def _terms(data: Dataset, table: np.ndarray, rows: np.ndarray) -> list[int]:

@@ -33,4 +33,4 @@ def _importance(each: Finding) -> tuple[int, int]:
         return 1, GRAVE.index(code)
     if code in ANSWERS:
         return 2, 0
-    return 3 if warning else 4, code in LEFT_OUT
+    return 3 if warning else 4, (code in LEFT_OUT) - (code in GRAVE)

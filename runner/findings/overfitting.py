@@ -2,77 +2,181 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from runner.evaluate import TEST, TRAIN
+from runner.findings.drift import drift, has_drift
 from runner.findings.finding import Finding, Level, finding, listed, number
+from runner.findings.imbalance import imbalance, is_imbalanced
+from runner.findings.markers import missing_markers
 from runner.models import BASELINE
+from runner.stats.comparisons import SIGNIFICANT, compare
 from runner.stats.estimates import Estimate, Estimates
 
-OVERFIT_GAP, SERIOUS_GAP = 0.1, 0.15
-UNDERFIT_GAIN = 0.1
-REMARKS: dict[str | None, str] = {
-    "sound": " There is no sign of overfitting or underfitting.",
-    "unclear": " Cannot tell whether it overfits: its train-test gap is within the noise.",
-}
+OVERFIT_GAP, UNDERFIT_GAIN = 0.1, 0.1
+# By what share of its error a model must trail a rival: to lose at all, and to lose clearly.
+BEHIND, FAR_BEHIND = 0.02, 0.1
 
 
-def remark(cells: Estimates, cell: Estimate) -> str:
-    """What a score's finding adds where there is no problem to report."""
-    return REMARKS.get(_diagnosis(cells, cell), "")
+class _Gains(NamedTuple):
+    """The share of the baseline's error that a model removes."""
+
+    train: float
+    test: float
+    at_best: float  # at the better end of the test interval
+
+    @property
+    def has_gap(self) -> bool:
+        beyond_noise = self.train > max(self.at_best, UNDERFIT_GAIN)
+        return self.train - self.test >= OVERFIT_GAP and beyond_noise
+
+    @property
+    def is_slight(self) -> bool:
+        return self.test < UNDERFIT_GAIN and self.train < UNDERFIT_GAIN + OVERFIT_GAP
 
 
-def misfits(cells: Estimates, main: Estimate) -> Iterator[Finding]:
-    study = cells.study
-    judged = cells.along(main.label) if study.param else [main]
-    column = len(study.metrics)
-    for diagnosis, verb, advice in (
-        ("overfit", "overfits", "A simpler model or more rows would narrow the gap."),
-        ("slight overfit", "overfits slightly", "The gap is modest."),
-        ("underfit", "underfits", "It needs more flexibility or better features."),
-    ):
-        affected = [cell for cell in judged if _diagnosis(cells, cell) == diagnosis]
-        if not affected:
-            continue
-        cell = main if main in affected else affected[0]
-        train, test = cell.estimates[:, column]
-        baseline = cells.cells[BASELINE, cell.place].estimates[TEST, column]
-        values = [study.values[each.place] for each in affected]
-        where = (
-            f" at {study.param} {listed(values)}. At {study.values[cell.place]},"
-            if study.param
-            else f"{cell.where}:"
-        )
-        message = (
-            f"{cell.label} {verb}{where} {study.scored[column].label} is {number(train)} on "
-            f"training rows and {number(test)} on test rows, where the baseline has "
-            f"{number(baseline)}. {advice}"
-        )
-        numbers = {"train": train, "test": test, "baseline": baseline, "values": values}
-        code = diagnosis.removeprefix("slight ")
-        level: Level = "warning" if cell is main and code == diagnosis else "info"
-        yield finding(code, level, cell.label, message, **numbers)
+def remark(estimates: Estimates, estimate: Estimate) -> str:
+    """What a score's finding adds where the model has no train-test gap."""
+    gains = _gains(estimates, estimate)
+    sound = gains and gains.train - gains.test < OVERFIT_GAP and not gains.is_slight
+    if not sound or estimate is not estimates.ranked[0] or has_drift(estimates, estimate):
+        return ""
+    return " There is no sign of overfitting."
 
 
-def _gains(cells: Estimates, cell: Estimate) -> tuple[float, float, float] | None:
-    """The share of the baseline's error that is removed: in training, in test, and at best."""
-    baseline = cells.cells.get((BASELINE, cell.place))
-    column = len(cells.study.metrics)  # MSE, or balanced accuracy
-    perfect = cells.study.scored[column].perfect or 0.0
-    if baseline is None or not (error := abs(baseline.estimates[TRAIN, column] - perfect)):
+def misfits(estimates: Estimates, main: Estimate) -> Iterator[Finding]:
+    is_best = main is estimates.ranked[0]
+    drifts, imbalanced = has_drift(estimates, main), is_imbalanced(estimates, main)
+    gains = _gains(estimates, main)
+    if drifts and is_best:
+        yield drift(estimates, main)
+    if imbalanced and (is_best or (gains and gains.is_slight)):
+        yield imbalance(estimates, main)
+    if gains is None:
+        return
+    if estimates.study.param:
+        yield from _along_curve(estimates, main, drifts)
+    elif gains.has_gap and not drifts:
+        yield _overfit(estimates, main)
+    if not gains.has_gap and not imbalanced:
+        yield from _underfit(estimates, main, gains)
+
+
+def _gains(estimates: Estimates, estimate: Estimate) -> _Gains | None:
+    baseline = estimates.get(BASELINE, estimate.place)
+    column = len(estimates.study.metrics)  # MSE, or balanced accuracy
+    perfect = estimates.study.scored[column].perfect or 0.0
+    if baseline is None:
         return None
-    train, test, *ends = (
-        1 - abs(value - perfect) / error
-        for value in (*cell.estimates[:, column], *cell.intervals[column])
+    errors = abs(baseline.estimates[:, column] - perfect)
+    if not (errors > 0).all():
+        return None
+    train, test = 1 - abs(estimate.estimates[:, column] - perfect) / errors
+    ends = [1 - abs(end - perfect) / errors[TEST] for end in estimate.intervals[column]]
+    return _Gains(train, test, test if math.isnan(ends[0]) else max(ends))
+
+
+def _trails(estimate: Estimate, rival: Estimate, share: float) -> bool:
+    lead = estimate.study.lead
+    error = abs(estimate.test - (lead.perfect or 0.0))
+    return lead.sign * (rival.test - estimate.test) > share * error
+
+
+def _is_simpler(estimates: Estimates, first: Estimate, second: Estimate) -> bool:
+    """A simpler model is one that fits its training rows less closely."""
+    own, other = _gains(estimates, first), _gains(estimates, second)
+    return own is not None and other is not None and own.train < other.train
+
+
+def _train_and_test(estimate: Estimate) -> tuple[str, dict[str, float]]:
+    column = len(estimate.study.metrics)
+    train, test = estimate.estimates[[TRAIN, TEST], column]
+    text = (
+        f"{estimate.study.scored[column].label} {number(train)} on training rows, "
+        f"{number(test)} on test rows"
     )
-    return train, test, test if math.isnan(ends[0]) else max(ends)
+    return text, {"train": train, "test": test}
 
 
-def _diagnosis(cells: Estimates, cell: Estimate) -> str | None:
-    if (gains := _gains(cells, cell)) is None:
-        return None
-    train, test, at_best = gains
-    if train - test >= OVERFIT_GAP and train > max(at_best, UNDERFIT_GAIN):
-        return "overfit" if train - test >= SERIOUS_GAP else "slight overfit"
-    if test < UNDERFIT_GAIN and train < UNDERFIT_GAIN + OVERFIT_GAP:
-        return "underfit"
-    return "sound" if train - test < OVERFIT_GAP else "unclear"
+def _numbers(estimates: Estimates, affected: list[Estimate]) -> dict[str, Any]:
+    study, baseline = estimates.study, estimates.get(BASELINE, affected[0].place)
+    assert baseline is not None
+    return _train_and_test(affected[0])[1] | {
+        "baseline": baseline.estimates[TEST, len(study.metrics)],
+        "values": [study.values[each.place] for each in affected],
+    }
+
+
+def _overfit(estimates: Estimates, main: Estimate) -> Finding:
+    lead, scores = estimates.study.lead, _train_and_test(main)[0]
+    rivals = [each for each in estimates.ranked if _is_simpler(estimates, each, main)]
+    baseline, gains = estimates.get(BASELINE, main.place), _gains(estimates, main)
+    # With a rare class, the baseline's accuracy can beat that of a useful model.
+    if baseline and gains and gains.test < UNDERFIT_GAIN and not is_imbalanced(estimates, main):
+        rivals.append(baseline)
+    better = next((each for each in rivals if _trails(main, each, BEHIND)), None)
+    numbers = _numbers(estimates, [main])
+    if better is None:
+        message = (
+            f"{main.label}'s train-test gap{main.where} ({scores}) is no reason to change it: "
+            "nothing simpler in this run scores better."
+        )
+        return finding("overfit", "info", main.label, message, **numbers)
+    name = "even the baseline" if better is baseline else f"the simpler {better.label}"
+    message = (
+        f"{main.label} overfits{main.where} ({scores}): {name} scores better, with {lead.label} "
+        f"{number(better.test)}."
+    )
+    if estimates.study.timed:
+        message += " In time order, a relation that changes looks the same."
+    return finding("overfit", "warning", main.label, message, better=better.label, **numbers)
+
+
+def _underfit(estimates: Estimates, main: Estimate, gains: _Gains) -> Iterator[Finding]:
+    lead, best, scores = estimates.study.lead, estimates.ranked[0], _train_and_test(main)[0]
+    outdone = (
+        _trails(main, best, FAR_BEHIND)
+        and _is_simpler(estimates, main, best)
+        and gains.train - gains.test < OVERFIT_GAP
+        and compare(best, main).p_value[0] < SIGNIFICANT
+    )
+    if not outdone and not gains.is_slight:
+        return
+    if estimates.data is not None and any(missing_markers(estimates.data)):
+        return  # the markers are the likelier cause, and have their own warning
+    numbers = _numbers(estimates, [main])
+    message = f"{main.label} underfits{main.where} ({scores})"
+    if outdone:
+        message += f": the more flexible {best.label} reaches {lead.label} {number(best.test)}."
+    else:
+        message += (
+            f": that is little or no better than the baseline's {number(numbers['baseline'])}. "
+            "Try a more flexible model; if that does no better, the features say little about "
+            "the target."
+        )
+    level: Level = "warning" if gains.is_slight else "info"
+    yield finding("underfit", level, main.label, message, **numbers)
+
+
+def _along_curve(estimates: Estimates, best: Estimate, drifts: bool) -> Iterator[Finding]:
+    """The values of a parameter that lose to the best one, on either side of it."""
+    study = estimates.study
+    sides: dict[str, list[Estimate]] = {"overfit": [], "underfit": []}
+    for each in estimates.along(best.label):
+        if not (gains := _gains(estimates, each)) or not _trails(each, best, BEHIND):
+            continue
+        if _is_simpler(estimates, each, best):
+            sides["underfit"].append(each)
+        elif gains.train > gains.test and not drifts:
+            sides["overfit"].append(each)
+    for code, affected in sides.items():
+        if affected:
+            worst = min(affected, key=lambda each: study.lead.sign * each.test)
+            numbers = _numbers(estimates, affected) | _train_and_test(worst)[1]
+            message = (
+                f"{best.label} {code}s at {study.param} {listed(numbers['values'])}: training "
+                f"rows are fitted {'more' if code == 'overfit' else 'less'} closely than at "
+                f"{study.values[best.place]}, and test {study.lead.label} worsens from "
+                f"{number(best.test)} to {'as far as ' * (len(affected) > 1)}{number(worst.test)}."
+            )
+            yield finding(code, "info", best.label, message, **numbers)

@@ -6,6 +6,15 @@ from scipy.special import fdtrc
 
 from runner.data import Dataset
 
+SAMPLE_ROWS = 2000
+# Order is judged in this many blocks of rows, at this level of significance.
+ORDER_BLOCKS, ORDER_P = 10, 0.001
+
+
+def sample_rows(data: Dataset) -> np.ndarray:
+    """In random order, so that ties in a column do not inherit the table's order."""
+    return np.random.default_rng(0).choice(data.n_rows, min(data.n_rows, SAMPLE_ROWS), False)
+
 
 def ranks(values: np.ndarray) -> np.ndarray:
     """Mid-ranks, so that outliers do not decide a check."""
@@ -18,7 +27,7 @@ def comparable_target(data: Dataset, rows: np.ndarray | slice = slice(None)) -> 
     return data.y[rows] if data.task == "classification" else ranks(data.y[rows])
 
 
-def likeness(target: np.ndarray) -> np.ndarray:
+def neighbour_correlation(target: np.ndarray) -> np.ndarray:
     """How alike neighbours along the last axis are: 0 as by chance, 1 if they always agree."""
     one = target.reshape(-1, target.shape[-1])[0]
     if target.dtype.kind == "f":
@@ -56,12 +65,14 @@ def clustering(values: np.ndarray, groups: np.ndarray) -> tuple[float, float]:
 def row_keys(
     data: Dataset, random: np.random.Generator | None = None, most_features: int | None = None
 ) -> np.ndarray:
-    """A hash of each row's features and target; given a generator, of columns shuffled apart."""
+    """A hash of each row's features, target and name; given a generator, of shuffled columns."""
     keys = np.zeros(data.n_rows, np.uint64)
     if sparse.issparse(data.matrix):
         columns = [data.matrix @ np.random.default_rng(0).normal(size=data.matrix.shape[1]), data.y]
     else:
         columns = [*data.matrix.T[:most_features], data.y]
+    if data.row_names is not None:
+        columns.append(data.row_names)
     for column in columns:
         bits = (column + 0.0).view(np.uint64)
         keys += bits if random is None else random.permutation(bits)

@@ -15,22 +15,25 @@ HEAVY_KURTOSIS = 6
 NO_ERROR = 1e-16
 
 
-def problems(cells: Estimates) -> Iterator[Finding]:
-    yield from _failures(cells)
-    yield from _undefined(cells)
-    yield from _uncalled_classes(cells)
-    yield from _heavy_tails(cells)
+def problems(estimates: Estimates) -> Iterator[Finding]:
+    yield from _failures(estimates)
+    yield from _undefined(estimates)
+    yield from _uncalled_classes(estimates)
+    yield from _heavy_tails(estimates)
 
 
-def _failures(cells: Estimates) -> Iterator[Finding]:
-    ledger, labels = cells.ledger, np.array([label for label, _ in cells.study.models], object)
+def _failures(estimates: Estimates) -> Iterator[Finding]:
+    table, labels = (
+        estimates.table,
+        np.array([label for label, _ in estimates.study.models], object),
+    )
     for code, verb, noted in (
-        ("fit_failed", "failed", ledger.errors),
-        ("fit_warning", "warned", ledger.warnings),
+        ("fit_failed", "failed", table.errors),
+        ("fit_warning", "warned", table.warnings),
     ):
         for (label, _), problem in sorted(noted.items()):
-            total = ledger.done[labels == label].size
-            untried = int((~(ledger.done | ledger.failed))[labels == label].sum())
+            total = table.done[labels == label].size
+            untried = int((~(table.done | table.failed))[labels == label].sum())
             message = f"{label} {verb} on {problem.count:,} of {total:,} splits"
             if untried and code == "fit_failed":
                 message += " and, never having worked, was stopped early"
@@ -38,19 +41,19 @@ def _failures(cells: Estimates) -> Iterator[Finding]:
             yield finding(code, "warning", label, message, count=problem.count, splits=total)
 
 
-def _undefined(cells: Estimates) -> Iterator[Finding]:
-    for label in cells.study.labels:
-        along = cells.along(label)
+def _undefined(estimates: Estimates) -> Iterator[Finding]:
+    for label in estimates.study.labels:
+        along = estimates.along(label)
         if label == BASELINE or not along:
             continue
-        total = sum(len(cell.splits) for cell in along)
-        counts = total - np.sum([cell.moments[0][TEST] for cell in along], axis=0)
+        total = sum(len(estimate.splits) for estimate in along)
+        counts = total - np.sum([estimate.moments[0][TEST] for estimate in along], axis=0)
         by_cause: dict[tuple[str, int, bool], list[str]] = {}
-        for column, metric in enumerate(cells.study.metrics):
+        for column, metric in enumerate(estimates.study.metrics):
             if counts[column]:
-                pooled = not any(np.isnan(cell.estimates[TEST, column]) for cell in along) and (
-                    bool(metric.pooled_from) or all(cell.tested for cell in along)
-                )
+                pooled = not any(
+                    np.isnan(estimate.estimates[TEST, column]) for estimate in along
+                ) and (bool(metric.pooled_from) or all(estimate.tested for estimate in along))
                 cause = metric.undefined_when
                 if metric.needs != "values" and counts[column] == total and not pooled:
                     cause += f", or the model gives no {metric.needs}"
@@ -65,32 +68,32 @@ def _undefined(cells: Estimates) -> Iterator[Finding]:
             yield finding("undefined_metric", level, label, message, count=count, splits=total)
 
 
-def _uncalled_classes(cells: Estimates) -> Iterator[Finding]:
-    study = cells.study
+def _uncalled_classes(estimates: Estimates) -> Iterator[Finding]:
+    study = estimates.study
     if "precision" not in (metric.name for metric in study.metrics) or study.task == "regression":
         return
-    for cell in cells.ranked:
-        if missed := cell.estimates[TEST, study.support["uncalled_classes"]]:
+    for estimate in estimates.ranked:
+        if missed := estimate.estimates[TEST, study.support["uncalled_classes"]]:
             message = (
-                f"{cell.label} never predicts some classes ({missed:.2g} in the average test set). "
+                f"{estimate.label} never predicts some classes ({missed:.2g} in the average test set). "
                 "Their precision is undefined, and the macro precision leaves them out."
             )
-            yield finding("undefined_metric", "warning", cell.label, message, classes=missed)
+            yield finding("undefined_metric", "warning", estimate.label, message, classes=missed)
 
 
-def _heavy_tails(cells: Estimates) -> Iterator[Finding]:
-    study = cells.study
-    if study.task != "regression" or not cells.ranked:
+def _heavy_tails(estimates: Estimates) -> Iterator[Finding]:
+    study = estimates.study
+    if study.task != "regression" or not estimates.ranked:
         return
-    cell = cells.ranked[0]
-    second, fourth = (cell.estimates[TEST, study.support[n]] for n in ("mse", "fourth_moment"))
+    estimate = estimates.ranked[0]
+    second, fourth = (estimate.moments[1][TEST, study.support[n]] for n in ("mse", "fourth_moment"))
     if (
         second > NO_ERROR * study.spread["mse"]
         and (kurtosis := fourth / second**2) > HEAVY_KURTOSIS
     ):
         message = (
-            f"A few rows carry much of {cell.label}'s error (kurtosis {number(kurtosis, 2)}; "
+            f"A few rows carry much of {estimate.label}'s error (kurtosis {number(kurtosis, 2)}; "
             "Gaussian errors have 3). Intervals for MSE, RMSE and R² may be too narrow; MAE is "
             "steadier."
         )
-        yield finding("heavy_tails", "warning", cell.label, message, kurtosis=kurtosis)
+        yield finding("heavy_tails", "warning", estimate.label, message, kurtosis=kurtosis)

@@ -1,0 +1,72 @@
+"""Models that look weak only because they seldom predict a rare class."""
+
+import math
+
+import numpy as np
+
+from runner.evaluate import TEST
+from runner.findings.finding import Finding, Level, finding, listed, number
+from runner.stats.estimates import Estimate, Estimates
+
+RARE = 0.6  # of the share that equal classes would have
+RANKS_WELL = 0.7  # ROC AUC
+# With a good threshold, balanced accuracy gains three quarters as much over chance as AUC does.
+POOR_USE_OF_RANKING = 0.5
+NO_GAIN = 0.1
+
+
+def is_imbalanced(estimates: Estimates, estimate: Estimate) -> bool:
+    """Whether the model seldom predicts a rare class, though it may well rank the rows."""
+    data = estimates.data
+    if data is None or data.task != "classification" or not len(_rare_classes(estimates)):
+        return False
+    chance, auc = 1 / len(data.classes), _test_score(estimate, "roc_auc")
+    gain = (_test_score(estimate, "balanced_accuracy") - chance) / (1 - chance)
+    if math.isnan(auc):
+        return gain < NO_GAIN
+    return auc >= RANKS_WELL and gain < POOR_USE_OF_RANKING * (2 * auc - 1)
+
+
+def imbalance(estimates: Estimates, estimate: Estimate) -> Finding:
+    data, rare = estimates.data, _rare_classes(estimates)
+    assert data is not None
+    auc, balanced = (_test_score(estimate, name) for name in ("roc_auc", "balanced_accuracy"))
+    share = _shares(estimates)[rare].sum()
+    names = data.classes[rare].tolist()
+    seldom = (
+        f"seldom predicts the rare class{'es' * (len(names) > 1)} {listed(names)} "
+        f"({number(100 * share, 2)}% of rows), so its balanced accuracy is {number(balanced)}."
+    )
+    if math.isnan(auc):
+        message = (
+            f"{estimate.label} {seldom} It may still rank rows well, which roc_auc would show."
+        )
+    else:
+        remedy = "Weigh the classes (class_weight=balanced)"
+        if len(data.classes) == 2:
+            remedy = "Move its decision threshold"
+        message = (
+            f"{estimate.label} ranks rows well (ROC AUC {number(auc)}) but {seldom} {remedy} "
+            "before trying another model."
+        )
+    matters = estimate is estimates.ranked[0] and estimates.study.lead.needs == "values"
+    level: Level = "warning" if matters else "info"
+    numbers = {"classes": names, "share": share, "roc_auc": auc, "balanced_accuracy": balanced}
+    return finding("imbalance", level, estimate.label, message, **numbers)
+
+
+def _shares(estimates: Estimates) -> np.ndarray:
+    assert estimates.data is not None
+    counts = np.bincount(estimates.data.y, estimates.data.weights)
+    return counts / counts.sum()
+
+
+def _rare_classes(estimates: Estimates) -> np.ndarray:
+    shares = _shares(estimates)
+    return np.flatnonzero((shares > 0) & (shares < RARE / len(shares)))
+
+
+def _test_score(estimate: Estimate, name: str) -> float:
+    """NaN if the study lacks the metric."""
+    columns = {metric.name: column for column, metric in enumerate(estimate.study.scored)}
+    return float(estimate.estimates[TEST, columns[name]]) if name in columns else math.nan
