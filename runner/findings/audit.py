@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from runner.data import Dataset
-from runner.findings import old_audit
 from runner.findings.finding import Finding, finding
 from runner.findings.leak_costs import Leak, measure, with_cost
 from runner.findings.leakage import suspected_groups
@@ -25,7 +24,7 @@ LARGE_ROWS = 50_000
 SIZE_BLOCKS, BLOCKS = 20, "block of rows"
 SIZE_ANSWERS = {"split_size", "seed_luck", "more_data", "fit_failed"}
 # Findings about a model that a change to honest splits does not outdate.
-LASTING = {"fit_failed", "fit_warning", "folds", "speed"}
+LASTING = {"fit_failed", "fit_warning", "folds", "tuning_edge"}
 
 
 @dataclass(frozen=True)
@@ -50,11 +49,7 @@ class _Setting:
 _Candidates = Iterator[tuple[str, Leak, Dataset, dict[str, Any]]]
 
 
-def follow_ups(*arguments: Any) -> Any:
-    return (old_audit.follow_ups if len(arguments) == 4 else _follow_ups)(*arguments)
-
-
-def _follow_ups(
+def follow_ups(
     wanted: tuple[str, ...],
     estimates: Estimates,
     data: Dataset,

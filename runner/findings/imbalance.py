@@ -38,9 +38,7 @@ def imbalance(estimates: Estimates, estimate: Estimate) -> Finding:
         f"({number(100 * share, 2)}% of rows), so its balanced accuracy is {number(balanced)}."
     )
     if math.isnan(auc):
-        message = (
-            f"{estimate.label} {seldom} It may still rank rows well, which roc_auc would show."
-        )
+        message = f"{estimate.label} {seldom} Add roc_auc to see if it ranks rows well."
     else:
         remedy = "Weigh the classes (class_weight=balanced)"
         if len(data.classes) == 2:

@@ -6,6 +6,7 @@ import numpy as np
 
 from runner.evaluate import TEST
 from runner.findings.finding import Finding, Level, finding, listed, number
+from runner.findings.tuning import grid_edges
 from runner.models import BASELINE
 from runner.stats.estimates import Estimates
 
@@ -20,6 +21,7 @@ def problems(estimates: Estimates) -> Iterator[Finding]:
     yield from _undefined(estimates)
     yield from _uncalled_classes(estimates)
     yield from _heavy_tails(estimates)
+    yield from grid_edges(estimates.table)
 
 
 def _failures(estimates: Estimates) -> Iterator[Finding]:
@@ -33,9 +35,8 @@ def _failures(estimates: Estimates) -> Iterator[Finding]:
     ):
         for (label, _), problem in sorted(noted.items()):
             total = table.done[labels == label].size
-            untried = int((~(table.done | table.failed))[labels == label].sum())
             message = f"{label} {verb} on {problem.count:,} of {total:,} splits"
-            if untried and code == "fit_failed":
+            if code == "fit_failed" and table.stopped[labels == label].any():
                 message += " and, never having worked, was stopped early"
             message += f": {problem.message}"
             yield finding(code, "warning", label, message, count=problem.count, splits=total)
@@ -75,8 +76,8 @@ def _uncalled_classes(estimates: Estimates) -> Iterator[Finding]:
     for estimate in estimates.ranked:
         if missed := estimate.estimates[TEST, study.support["uncalled_classes"]]:
             message = (
-                f"{estimate.label} never predicts some classes ({missed:.2g} in the average test set). "
-                "Their precision is undefined, and the macro precision leaves them out."
+                f"{estimate.label} never predicts some classes ({missed:.2g} in the average test "
+                "set). Their precision is undefined, and the macro precision leaves them out."
             )
             yield finding("undefined_metric", "warning", estimate.label, message, classes=missed)
 

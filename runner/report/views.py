@@ -5,11 +5,13 @@ from typing import Any
 
 import pandas as pd
 
+from runner.findings.finding import number
 from runner.models import BASELINE
+from runner.report.row_views import row_views
 from runner.report.run import Run
 from runner.report.view import View, axis_name, cells, fitted_only, show, show_place, span
 
-MOST_FOLDS, MOST_CLASSES, WORST_ROWS = 20, 30, 5
+MOST_FOLDS, MOST_CLASSES = 20, 30
 MANY_MODELS = 8  # beyond which the terminal shows less of each
 
 
@@ -40,7 +42,7 @@ def _main_views(run: Run) -> Iterator[View]:
     yield from _folds(run)
     yield _scores(run)
     yield from _classes(run)
-    yield from _worst_rows(run)
+    yield from row_views(run)
     yield from _tuning(run)
 
 
@@ -70,6 +72,7 @@ def _score_title(run: Run) -> str:
 def _along_axis(run: Run) -> View:
     lead, *others = run.study.metrics
     by_cell, rows = _by_cell(run), []
+    has_variance = run.tables["summary"].get("variance_share", pd.Series()).notna().any()
     baseline = [key for key in by_cell if key[0] == BASELINE]
     for (model, value), cell in by_cell.items():
         if model != BASELINE or (model, value) == baseline[-1]:
@@ -81,9 +84,15 @@ def _along_axis(run: Run) -> View:
                 where += f" ({test['train_fraction']:.2f} of rows)"
             scores = [show(cell["train", lead.name]["estimate"]), show(test["estimate"])]
             rest = [show(cell["test", metric.name]["estimate"]) for metric in others]
+            rest += [_percent(test["variance_share"], model)] if has_variance else []
             rows.append([model, where, *scores, span(test["ci_low"], test["ci_high"]), *rest])
     header = ["model", axis_name(run), f"train {lead.label}", f"test {lead.label}"]
-    return View(_score_title(run), [*header, "95% interval", *(m.label for m in others)], rows, 2)
+    header += ["95% interval", *(metric.label for metric in others)]
+    return View(_score_title(run), header + ["variance share"] * int(has_variance), rows, 2)
+
+
+def _percent(share: float, model: str) -> str:
+    return "" if model == BASELINE or pd.isna(share) else f"{share:.1%}"
 
 
 def _at_one_value(run: Run) -> View:
@@ -137,21 +146,6 @@ def _classes(run: Run) -> Iterator[View]:
     yield View("Test scores by class", header, cells(classes), 2, brief, "classes")
 
 
-def _worst_rows(run: Run) -> Iterator[View]:
-    if "residual" not in run.tables.get("predictions", ()):
-        return
-    predictions = fitted_only(run.tables["predictions"])
-    tested = predictions[predictions["subset"] == "test"].groupby("model", sort=False)
-    columns = ["model", "row", "actual", "predicted", "residual", "abs_error", "squared_error"]
-    rows = [
-        row for _, own in tested for row in cells(own.nlargest(WORST_ROWS, "abs_error")[columns])
-    ]
-    header = [column.replace("_", " ") for column in columns]
-    yield View(
-        "Largest errors on test rows", header, rows, 1, tested.ngroups == 1, "largest_errors"
-    )
-
-
 def _tuning(run: Run) -> Iterator[View]:
     if "tuning" in run.tables:
         counts = run.tables["tuning"].groupby(["model", "param", "value"], sort=False).size()
@@ -160,8 +154,25 @@ def _tuning(run: Run) -> Iterator[View]:
         yield View("Chosen by tuning", header, cells(ordered.reset_index()), 3, name="tuning")
 
 
+def _fit_times(run: Run) -> Iterator[View]:
+    if (timings := run.tables.get("timings")) is not None and len(timings):
+        axis = [run.study.axis] if len(run.study.values) > 1 else []
+        rows = [
+            [row["model"], *(show_place(row[name]) for name in axis), row["engine"], _time(row)]
+            for row in timings.to_dict("records")
+        ]
+        header = ["model", *[axis_name(run)] * len(axis), "engine", "time per fit"]
+        yield View("Fit times", header, rows, len(header) - 1, False, "timings")
+
+
+def _time(row: dict[Any, Any]) -> str:
+    seconds = row["seconds_per_fit"]
+    return f"{number(seconds, 2)} s" if seconds >= 1 else f"{number(seconds * 1000, 2)} ms"
+
+
 def _details(run: Run) -> Iterator[View]:
     study = run.study
+    yield from _fit_times(run)
     if "comparison" in run.tables:
         comparison = run.tables["comparison"]
         lead = comparison[comparison["metric"] == study.lead.name].drop(columns="metric")

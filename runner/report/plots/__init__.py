@@ -12,7 +12,9 @@ from runner.errors import InputError, suggest
 from runner.report import fonts
 from runner.report.plots import curves, diagnostics, points, style
 from runner.report.plots.overview import overview
+from runner.report.plots.rows import hardest_rows
 from runner.report.plots.style import Palette, Plot
+from runner.report.row_views import has_hard_rows
 from runner.report.run import Run
 from runner.report.view import fitted_only
 
@@ -48,6 +50,8 @@ def drawings(run: Run) -> Iterator[Drawing]:
     if "residual" in tables.get("predictions", ()):
         yield Drawing("predicted", "Predicted against actual", diagnostics.predicted_against_actual)
         yield Drawing("residuals", "Residuals on test rows", diagnostics.residuals)
+    if has_hard_rows(run):
+        yield Drawing("rows", "The hardest rows", hardest_rows)
     if "confusion" in tables:
         yield Drawing(
             "confusion", "Test rows, shaded by share of their class", diagnostics.confusion

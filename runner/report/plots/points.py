@@ -85,7 +85,7 @@ def score_spread(run: Run, colours: Palette) -> Plot:
         scattered = row + random.uniform(-0.28, 0.28, len(values))
         axes.plot(values, scattered, "o", color=colours[label], markersize=4, alpha=0.5, mew=0)
         axes.vlines(values.mean(), row - 0.38, row + 0.38, color="#222222", zorder=3)
-    _name_rows(axes, names)
+    name_rows(axes, names)
     axes.set(xlabel=f"test {text(lead.label)}", title="Each fold's score")
     keys = [key("one fold", marker="o", linestyle=""), key("mean", marker="|", linestyle="", ms=12)]
     style.legend_below(figure, keys, 2)
@@ -120,10 +120,10 @@ def draw_intervals(
     rows = np.arange(len(names))
     axes.hlines(rows, bounds["ci_low"], bounds["ci_high"], colors=colours)
     axes.scatter(centres, rows, c=colours, zorder=3, plotnonfinite=False)
-    _name_rows(axes, [text(name, 44) for name in names])
+    name_rows(axes, [text(name, 44) for name in names])
 
 
-def _name_rows(axes: Axes, names: list[str]) -> None:
+def name_rows(axes: Axes, names: list[str]) -> None:
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.grid(visible=False, axis="y")
