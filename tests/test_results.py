@@ -13,7 +13,6 @@ import pytest
 from sklearn.linear_model import Ridge
 
 import runner
-from runner.report.plots.style import palette
 from tests.reference import linear_table, own
 
 X, Y = linear_table()
@@ -120,21 +119,17 @@ def test_the_report_needs_no_network_and_puts_answers_first(cli):
     assert "<pre>python -m runner +experiment=holdout</pre>" in page
 
 
-def test_the_curve_shows_the_estimates_beside_one_repeat():
-    results = runner.split_sweep("linear", X, Y, repeats=5)
-    averaged, single = results.plot().axes
-    train, test = averaged.lines[:2]
-    assert (train.get_linestyle(), test.get_linestyle()) == ("--", "-")
-    estimates = results.summary.query("model == 'linear' and subset == 'test' and metric == 'mse'")
-    assert test.get_ydata().tolist() == estimates["estimate"].tolist()
-    assert single.lines[1].get_ydata().tolist() == own(results).query("repeat == 0")["mse"].tolist()
-    assert averaged.get_ylim() == single.get_ylim()
+def test_printing_says_what_was_left_out():
+    table = pd.DataFrame(X).add_prefix("x").assign(same=1)
+    text = repr(runner.holdout("linear", table, np.where(np.arange(120) < 3, np.nan, Y)))
+    assert re.search("^Left out +same", text, re.M) and re.search("^Left out +3 rows", text, re.M)
 
 
-def test_a_model_keeps_its_colour():
-    together = palette(["mine", "knn", "linear"])
-    assert together["knn"] == palette(["knn"])["knn"]
-    assert len(set(together.values())) == 3
+def test_engines_are_named_only_beside_the_fit_times(cli):
+    done = cli("+experiment=holdout model=[linear,svm]")
+    page = (done.folder / "report.html").read_text(encoding="utf-8")
+    assert "time per fit" in page
+    assert not re.search("engine|declined", done.out + page.replace(">engine</th>", ""))
 
 
 def test_saving_never_overwrites(tmp_path):

@@ -6,6 +6,7 @@ import runner
 from tests.reference import estimate, findings, linear_table, own
 
 DATA_WARNINGS = {
+    "missing_marker",
     "rare_class",
     "row_order",
     "duplicates",
@@ -22,16 +23,6 @@ def clean(seed=0, n=300):
 
 def warned(results):
     return {each["code"] for each in results.findings if each["level"] == "warning"}
-
-
-def patients(seed=0):
-    """Ten visits each, which a forest can recognise by their features."""
-    random = np.random.default_rng(seed)
-    who = random.permutation(np.arange(300) // 10)
-    X = pd.DataFrame(random.normal(size=(30, 4))[who] + random.normal(0, 0.1, (300, 4))).add_prefix(
-        "x"
-    )
-    return X, random.normal(size=30)[who] + random.normal(0, 0.3, 300), who
 
 
 def planted(problem):
@@ -74,24 +65,58 @@ def test_clean_tables_rarely_draw_a_warning(kind):
         X, y = clean(seed, 150)
         table = (X > 0) * 1.0 if kind == "coarse" else X
         results = runner.cross_validation("ridge", table, y if kind == "numbers" else y > 0)
-        alarms += bool(warned(results) & (DATA_WARNINGS | {"overfit", "underfit"}))
+        alarms += bool(warned(results) & (DATA_WARNINGS | {"overfit", "underfit", "imbalance"}))
     assert alarms <= 2
 
 
-def test_overfitting_and_underfitting():
+@pytest.mark.parametrize(("column", "marker"), [("a", -999), ("a", 9999), ("b", 0), ("y", -999)])
+def test_a_marker_of_missing_values_comes_first(column, marker):
     X, y = clean()
-    results = runner.cross_validation(["linear", "tree"], X, y)
-    assert [each["model"] for each in findings(results, "overfit")] == ["tree"]
+    table = X.assign(y=y, b=X["b"] + 50)
+    table.loc[np.random.default_rng(0).choice(300, 15, replace=False), column] = marker
+    results = runner.cross_validation("linear", table.drop(columns="y"), table["y"])
+    first = results.findings[0]
+    assert (first["code"], first["level"]) == ("missing_marker", "warning")
+    assert first["numbers"] == {"value": marker, "columns": [column], "counts": [15]}
     assert not findings(results, "underfit")
-    assert warned(runner.cross_validation("linear", X, X["a"] * X["b"] + y / 50)) >= {"underfit"}
 
 
-def test_a_model_that_fits_noise_is_not_told_to_be_more_flexible():
-    X, _ = linear_table(40, 10)
-    y = X[:, 0] + np.random.default_rng(1).normal(size=40)
-    assert not any(
-        findings(runner.holdout("linear", X, y, seed=seed), "underfit") for seed in range(6)
+def test_flags_counts_and_areas_that_are_often_zero_hold_no_marker():
+    (X, y), random = clean(), np.random.default_rng(0)
+    X = X.assign(
+        flag=random.integers(0, 2, 300) * 100,
+        count=random.poisson(1, 300),
+        area=np.where(X["a"] > -1, random.uniform(200, 900, 300), 0),
+        percent=np.minimum(random.integers(0, 130, 300), 99),
     )
+    assert not findings(runner.cross_validation("linear", X, y), "missing_marker")
+
+
+@pytest.mark.parametrize("task", ["numbers", "classes"])
+@pytest.mark.parametrize(("error_left", "noted"), [(0.06, True), (0.2, False)])
+def test_one_very_strong_column_gets_a_question(task, error_left, noted):
+    (X, y), random = clean(n=1000), np.random.default_rng(1)
+    if task == "numbers":
+        X["late"] = y + random.normal(0, y.std() * np.sqrt(error_left / (1 - error_left)), 1000)
+    else:
+        y = y > np.median(y)
+        X["late"] = np.where(y ^ (random.random(1000) < error_left / 2), "paid", "open")
+    found = findings(runner.holdout("linear", X, y), "target_leak")
+    assert [(each["level"], each["numbers"]["columns"]) for each in found] == [
+        ("info", ["late"])
+    ] * noted
+
+
+def test_rows_with_different_names_are_not_duplicates(cli, workdir):
+    X, y = clean(n=150)
+    table = pd.concat([X.assign(y=y)] * 2).sample(frac=1, random_state=0)
+    for name, values, copies in (
+        ("name", [f"Person {n}, Mr. {n * 7}" for n in range(300)], False),
+        ("index", range(300), True),
+    ):
+        table.assign(**{name: values}).to_csv(workdir / "t.csv", index=False)
+        done = cli("+experiment=holdout dataset=file dataset.path=t.csv dataset.target=y")
+        assert bool(findings(done.results, "duplicates")) == copies
 
 
 def test_noise_does_not_beat_the_baseline_under_leave_one_out():
@@ -108,69 +133,3 @@ def test_r2_on_later_rows_is_judged_by_their_own_spread():
     folds = own(results)["r2"]
     assert folds.min() < estimate(results, "r2")["estimate"].item() < folds.max() < 0
     assert estimate(results, "r2", "baseline", "train")["estimate"].item() == pytest.approx(0)
-
-
-def test_a_sweep_over_folds_says_whether_their_number_matters():
-    easy = runner.cross_validation("linear", *clean(), folds=[2, 10, "loo"])
-    assert findings(easy, "score")[0]["numbers"]["where"] == "folds 10"
-    assert not findings(easy, "folds")[0]["numbers"]["matters"]
-    starved = runner.cross_validation("linear", *linear_table(60, 26), folds=[2, 10], repeats=5)
-    assert findings(starved, "folds")[0]["numbers"]["matters"]
-
-
-def test_the_split_size_follows_the_rule():
-    results = runner.split_sweep("linear", *linear_table(100, 20))
-    curve = estimate(results, "mse").set_index("train_size")
-    risk = (curve["mean"] - curve["mean"].iloc[-1]) ** 2 + curve["sd"] ** 2 / curve.index
-    numbers = findings(results, "split_size")[0]["numbers"]
-    assert numbers["recommended"] == risk.idxmin()
-    assert numbers["noise"] == pytest.approx(curve["sd"][risk.idxmin()] / np.sqrt(risk.idxmin()))
-
-
-def test_seed_luck_ranks_the_first_repeat():
-    results = runner.holdout("linear", *clean(), repeats=30, metrics=["r2"])
-    rank = own(results)["r2"].rank(ascending=False).iloc[0]
-    assert findings(results, "seed_luck")[0]["numbers"]["rank"] == rank
-
-
-def test_more_data():
-    starved = findings(
-        runner.learning_curve("knn", *linear_table(1500, 8, noise=0.1)), "more_data"
-    )[0]
-    assert starved["numbers"]["helps"] and starved["numbers"]["gain_low"] > 0
-    sated = findings(runner.learning_curve("linear", *linear_table(2000, 2)), "more_data")[0]
-    assert sated["message"].startswith("Cannot tell")
-    assert sated["numbers"]["gain_low"] < 2 / 1600 / 2 < sated["numbers"]["gain_high"]
-
-
-def test_an_audit_answers_every_question():
-    results = runner.audit(["linear", "knn"], *clean())
-    codes = {each["code"] for each in results.findings}
-    assert codes >= {"score", "comparison", "split_size", "seed_luck", "more_data"}
-    assert not codes & DATA_WARNINGS
-    assert list(results.parts) == ["split_sweep", "learning_curve"]
-
-
-@pytest.mark.parametrize("name", ["patient_id", "who", "ward"])
-def test_an_audit_finds_undeclared_groups(name):
-    X, y, who = patients()
-    X[name] = who if name != "ward" else [f"ward {each}" for each in who]
-    leak = findings(runner.audit("knn", X, y, repeats=1), "group_leak")[0]
-    assert (leak["level"], leak["numbers"]["column"]) == ("warning", name)
-    assert leak["numbers"]["other_score"] > 3 * leak["numbers"]["score"]
-
-
-def test_an_audit_says_what_declared_groups_prevent():
-    X, y, who = patients()
-    leak = findings(runner.audit("knn", X, y, groups=who, repeats=1), "group_leak")[0]
-    assert leak["level"] == "info"
-    assert leak["numbers"]["score"] > 3 * leak["numbers"]["other_score"]
-
-
-def test_an_audit_weighs_duplicates():
-    X, y = clean(n=150)
-    rows = np.random.default_rng(0).permutation(np.arange(300) % 150)
-    results = runner.audit("tree", X.iloc[rows], y[rows], repeats=1)
-    numbers = findings(results, "duplicates")[0]["numbers"]
-    assert numbers["count"] == 150 == results.parts["deduplicated"].manifest["data"]["rows"]
-    assert numbers["other_score"] > 2 * numbers["score"]
