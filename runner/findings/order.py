@@ -3,7 +3,7 @@
 from runner.findings.finding import Finding
 
 # Warnings after which the scores cannot be taken at face value, gravest first.
-GRAVE = ("missing_marker", "target_leak", "fit_failed", "group_leak", "duplicates", "row_order")
+GRAVE = ("missing_marker", "target_leak", "fit_failed", "group_leak", "duplicates")
 # What a study was run to learn.
 ANSWERS = {
     "permutation",
@@ -33,4 +33,4 @@ def _importance(each: Finding) -> tuple[int, int]:
         return 1, GRAVE.index(code)
     if code in ANSWERS:
         return 2, 0
-    return 3 if warning else 4, (code in LEFT_OUT) - (code in GRAVE)
+    return 3 if warning else 4, (code in LEFT_OUT) - (code in (*GRAVE, "row_order"))

@@ -22,17 +22,29 @@ def has_hard_rows(run: Run) -> bool:
     rows = run.tables.get("rows")
     if rows is None or rows.empty or rows["n_tested"].max() < 2:
         return False
-    return bool(hardest(run, 1)[1].size)
+    return bool(((rows["model"] == _best_model(run)) & (rows["mean_loss"] > 0)).any())
+
+
+def _best_model(run: Run) -> str:
+    """Of those in the table of rows."""
+    models = run.tables["rows"]["model"].unique().tolist()
+    ranked = (each["model"] for each in run.findings if each["code"] == "score")
+    return str(next((model for model in ranked if model in models), models[0]))
 
 
 def hardest(run: Run, count: int) -> tuple[str, pd.DataFrame, float]:
     """The best model, its hardest rows, and their share of its loss."""
-    rows = run.tables["rows"]
-    scored = (each["model"] for each in run.findings if each["code"] == "score")
-    model = next(scored, None) or rows["model"].iloc[0]
+    rows, model = run.tables["rows"], _best_model(run)
     own = rows[(rows["model"] == model) & (rows["mean_loss"] > 0)]
-    worst = own.sort_values(["mean_loss", "n_tested"], ascending=False, kind="stable").head(count)
-    return model, worst, worst["mean_loss"].sum() / own["mean_loss"].sum() if len(own) else 0.0
+    order = {"mean_loss": False, "n_tested": False}
+    if run.study.task == "classification":
+        positive, chance = run.manifest["data"]["positive"], own["mean_prediction"]
+        if positive is not None:
+            chance = chance.where(own["actual"] == positive, 1 - chance)
+        own = own.assign(own_class=chance)
+        order = {"mean_loss": False, "own_class": True, "n_tested": False}
+    worst = own.sort_values(list(order), ascending=list(order.values())).head(count)
+    return model, worst, worst["mean_loss"].sum() / own["mean_loss"].sum()
 
 
 def _largest_errors(run: Run) -> View:
@@ -54,6 +66,6 @@ def _hardest_rows(run: Run) -> View:
         names |= {"mean_prediction": "mean prediction", "sd_prediction": "its sd"}
         names["mean_loss"] = "mean squared error"
     else:
-        names["mean_loss"] = "share wrong"
+        names |= {"mean_loss": "share wrong", "own_class": "probability of its class"}
     title = f"Hardest rows for {model}, with {share:.0%} of its error"
     return View(title, list(names.values()), cells(rows[list(names)]), 0, False, "hardest_rows")

@@ -80,7 +80,7 @@ def _along_axis(run: Run) -> View:
             where = show_place(value)
             if model == BASELINE and run.study.param:
                 where = ""
-            elif "train_fraction" in test:
+            elif "train_fraction" in test and abs(test["train_fraction"] - value) >= 0.005:
                 where += f" ({test['train_fraction']:.2f} of rows)"
             scores = [show(cell["train", lead.name]["estimate"]), show(test["estimate"])]
             rest = [show(cell["test", metric.name]["estimate"]) for metric in others]
@@ -88,7 +88,7 @@ def _along_axis(run: Run) -> View:
             rows.append([model, where, *scores, span(test["ci_low"], test["ci_high"]), *rest])
     header = ["model", axis_name(run), f"train {lead.label}", f"test {lead.label}"]
     header += ["95% interval", *(metric.label for metric in others)]
-    return View(_score_title(run), header + ["variance share"] * int(has_variance), rows, 2)
+    return View(_score_title(run), header + ["variance"] * int(has_variance), rows, 2)
 
 
 def _percent(share: float, model: str) -> str:

@@ -127,10 +127,7 @@ def draw_lines(
     axes: Axes, run: Run, shown: Sequence[Curve], metric: Metric, colours: Palette
 ) -> None:
     span = limits(shown, metric)
-    close = COINCIDE * (span[1] - span[0]) if span else np.inf
-    for index, curve in enumerate(shown):
-        # A line that later ones will cover is drawn wider, so that it shows around them.
-        covers = sum(_coincide(curve, later, close) for later in shown[index + 1 :])
+    for curve, covers in zip(shown, covering(shown, metric), strict=True):
         marked = curve.subset == "test" and len(curve.x) <= MOST_MARKERS
         axes.plot(
             curve.x,
@@ -149,6 +146,16 @@ def draw_lines(
     if span:
         margin = MARGIN * (span[1] - span[0])
         axes.set_ylim(span[0] - margin, span[1] + margin)
+
+
+def covering(shown: Sequence[Curve], metric: Metric) -> list[int]:
+    """How many later curves cover each, which is then drawn wider to show around them."""
+    span = limits(shown, metric)
+    close = COINCIDE * (span[1] - span[0]) if span else np.inf
+    return [
+        sum(_coincide(curve, later, close) for later in shown[index + 1 :])
+        for index, curve in enumerate(shown)
+    ]
 
 
 def model_keys(run: Run, colours: Palette) -> list[Any]:

@@ -16,9 +16,11 @@ def hardest_rows(run: Run, colours: Palette) -> Plot:
     regression, colour = run.study.task == "regression", colours[model]
     names = [f"row {row}" for row in rows["row"]]
     if not regression:
-        names = [f"{n} ({text(own, 14)})" for n, own in zip(names, rows["actual"], strict=True)]
+        names = [
+            f"{n} (class {text(own, 14)})" for n, own in zip(names, rows["actual"], strict=True)
+        ]
     size, places = (5.4, 0.21 * (len(rows) + 1)), np.arange(len(rows))
-    figure, (axes,) = style.panels(1, 1, size, style.label_margin(names), int(regression))
+    figure, (axes,) = style.panels(1, 1, size, style.label_margin(names), legend_rows=1)
     if regression:
         mean, spread = rows["mean_prediction"], rows["sd_prediction"]
         axes.hlines(places, rows["actual"], mean, color="#bbbbbb", linewidth=1)
@@ -30,10 +32,14 @@ def hardest_rows(run: Run, colours: Palette) -> Plot:
             key("actual", "#222222", marker="D", ms=4, linestyle=""),
             key("mean prediction, ±1 sd over splits", colour, marker="o"),
         ]
-        style.legend_below(figure, keys, 2)
     else:
-        axes.barh(places, rows["mean_loss"], color=colour)
-        axes.set_xlabel("share of its tests in which the row was misclassified")
+        axes.barh(places, rows["mean_loss"], color=colour, alpha=0.45)
+        keys = [key("misclassified", colour, linewidth=8, alpha=0.45)]
+        if rows["own_class"].notna().any():
+            axes.plot(rows["own_class"], places, "o", color="#222222", markersize=4)
+            keys.append(key("mean probability of its own class", marker="o", ms=4, linestyle=""))
+        axes.set(xlabel="share of the row's tests, and probability", xlim=(-0.02, 1.02))
+    style.legend_below(figure, keys, 2)
     name_rows(axes, names)
     axes.set_title(f"{len(rows)} rows hold {share:.0%} of {text(model, 20)}'s error")
     return figure

@@ -24,9 +24,9 @@ USUAL_ORDER = (
     "linear",
     "ridge",
     "knn",
+    "random_forest",
     "lasso",
     "tree",
-    "random_forest",
     "gradient_boosting",
     "svm",
 )
