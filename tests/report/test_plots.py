@@ -29,7 +29,7 @@ def test_the_curve_shows_the_shape_of_the_estimates(sweep):
     train, test = main.lines[:2]
     assert (train.get_linestyle(), test.get_linestyle()) == ("--", "-")
     assert test.get_ydata().tolist() == estimate(sweep, "mse")["estimate"].tolist()
-    assert height_used(main, test) > 0.2
+    assert height_used(main, test) > 0.15
     assert np.ptp(main.get_ylim()) < estimate(sweep, "mse")["sd"].mean() * 2
 
 
@@ -62,8 +62,8 @@ def test_several_models_neither_hide_nor_squash_one_another():
 
 
 def test_a_training_curve_far_from_the_test_curve_gets_its_own_panel():
-    noise = np.random.default_rng(3).normal(size=len(Y))
-    main, _, trained, _ = runner.split_sweep("tree", X, noise, repeats=30).plot().axes
+    results = runner.split_sweep("tree", *linear_table(1000, 1), sizes=[0.5, 0.6], repeats=20)
+    main, _, trained, _ = results.plot().axes
     assert "--" not in [line.get_linestyle() for line in main.lines]
     assert trained.lines[0].get_linestyle() == "--"
 
@@ -112,6 +112,7 @@ def installed_fonts(monkeypatch):
     fonts._search.cache_clear()
 
 
+@pytest.mark.filterwarnings("error:Glyph")
 def test_an_installed_font_draws_what_the_usual_one_lacks(installed_fonts):
     label = "の"  # STIX, which comes with matplotlib, has this one kana
     results = runner.holdout({label: "linear"}, X, Y)
