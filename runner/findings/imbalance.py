@@ -6,9 +6,12 @@ import numpy as np
 
 from runner.evaluate import TEST
 from runner.findings.finding import Finding, Level, finding, listed, number
+from runner.findings.thresholds import neglected_class
+from runner.metrics import METRICS, Sample, score
 from runner.stats.estimates import Estimate, Estimates
+from runner.stats.resampling import TestedRows
 
-RARE = 0.6  # of the share that equal classes would have
+RARE = 2 / 3  # of the share that equal classes would have
 RANKS_WELL = 0.7  # ROC AUC
 # With a good threshold, balanced accuracy gains three quarters as much over chance as AUC does.
 POOR_USE_OF_RANKING = 0.5
@@ -20,7 +23,10 @@ def is_imbalanced(estimates: Estimates, estimate: Estimate) -> bool:
     data = estimates.data
     if data is None or data.task != "classification" or not len(_rare_classes(estimates)):
         return False
-    chance, auc = 1 / len(data.classes), _test_score(estimate, "roc_auc")
+    sample, auc = _test_rows(estimates, estimate), _auc(estimates, estimate)
+    if sample and len(data.classes) == 2:  # the same test as for the threshold's advice
+        return neglected_class(sample) is not None and not auc < RANKS_WELL
+    chance = 1 / len(data.classes)
     gain = (_test_score(estimate, "balanced_accuracy") - chance) / (1 - chance)
     if math.isnan(auc):
         return gain < NO_GAIN
@@ -30,7 +36,7 @@ def is_imbalanced(estimates: Estimates, estimate: Estimate) -> bool:
 def imbalance(estimates: Estimates, estimate: Estimate) -> Finding:
     data, rare = estimates.data, _rare_classes(estimates)
     assert data is not None
-    auc, balanced = (_test_score(estimate, name) for name in ("roc_auc", "balanced_accuracy"))
+    auc, balanced = _auc(estimates, estimate), _test_score(estimate, "balanced_accuracy")
     share = _shares(estimates)[rare].sum()
     names = data.classes[rare].tolist()
     seldom = (
@@ -38,7 +44,7 @@ def imbalance(estimates: Estimates, estimate: Estimate) -> Finding:
         f"({number(100 * share, 2)}% of rows), so its balanced accuracy is {number(balanced)}."
     )
     if math.isnan(auc):
-        message = f"{estimate.label} {seldom} Add roc_auc to see if it ranks rows well."
+        message = f"{estimate.label} {seldom} It may still rank rows well."
     else:
         remedy = "Weigh the classes (class_weight=balanced)"
         if len(data.classes) == 2:
@@ -53,6 +59,22 @@ def imbalance(estimates: Estimates, estimate: Estimate) -> Finding:
     return finding("imbalance", level, estimate.label, message, **numbers)
 
 
+def _test_rows(estimates: Estimates, estimate: Estimate) -> Sample | None:
+    """The first repeat's predictions, if the study keeps them."""
+    study, data = estimates.study, estimates.data
+    if data is None or not study.diagnostics or (estimate.label, None) not in study.models:
+        return None
+    kept = estimates.table.kept(study.models.index((estimate.label, None)), estimate.point)
+    return TestedRows.of(kept, data).sample if kept else None
+
+
+def _auc(estimates: Estimates, estimate: Estimate) -> float:
+    auc = _test_score(estimate, "roc_auc")
+    if math.isnan(auc) and (sample := _test_rows(estimates, estimate)):
+        return float(score([METRICS["roc_auc"]], sample)[0, 0])
+    return auc
+
+
 def _shares(estimates: Estimates) -> np.ndarray:
     assert estimates.data is not None
     counts = np.bincount(estimates.data.y, estimates.data.weights)
@@ -61,7 +83,7 @@ def _shares(estimates: Estimates) -> np.ndarray:
 
 def _rare_classes(estimates: Estimates) -> np.ndarray:
     shares = _shares(estimates)
-    return np.flatnonzero((shares > 0) & (shares < RARE / len(shares)))
+    return np.flatnonzero((shares > 0) & (shares <= RARE / len(shares)))
 
 
 def _test_score(estimate: Estimate, name: str) -> float:

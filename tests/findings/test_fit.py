@@ -69,7 +69,8 @@ def test_a_rare_class_is_imbalance_and_not_underfitting(metrics):
     results = runner.cross_validation("linear", X, y, metrics=metrics)
     assert levels(results, "imbalance") == {"linear": "warning"}
     assert not findings(results, "underfit")
-    assert metrics or "threshold" in findings(results, "imbalance")[0]["message"]
+    assert "ranks rows well" in findings(results, "imbalance")[0]["message"]
+    assert findings(results, "threshold")
 
 
 def test_a_rare_class_that_is_found_or_is_noise_is_not_imbalance():
