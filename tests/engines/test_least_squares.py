@@ -2,15 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import model_selection as sk
-from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 import runner
 from runner.engines.sklearn import engine as generic
-from runner.models import MAX_LEVELS
 from tests.reference import (
     assert_same_scores,
     linear_table,
@@ -160,25 +158,12 @@ def table_of_levels(levels, numbers):
 
 @pytest.mark.parametrize(("name", "estimator"), [("linear", EXACT), ("ridge", Ridge())])
 @pytest.mark.parametrize("numbers", [True, False])
-@pytest.mark.parametrize("levels", [99, 110, 400])
+@pytest.mark.parametrize("levels", [99, 400])
 def test_many_levels_stay_on_the_fast_path(name, estimator, levels, numbers, no_fallback):
     X, y = table_of_levels(levels, numbers)
     results = runner.split_sweep(name, X, y, sizes=[0.1, 0.8], repeats=2)
-    pooling = OneHotEncoder(
-        min_frequency=0.001,
-        max_categories=MAX_LEVELS,
-        handle_unknown="infrequent_if_exist",
-        sparse_output=False,
-    )
-    for position, (train, test) in enumerate(sweep_splits(y, [10, 80], 2)):
-        pipeline = preprocessed(estimator)
-        if X["town"].iloc[train].nunique() >= MAX_LEVELS:
-            others = preprocessed("passthrough"), X.columns.drop("town")
-            pipeline = make_pipeline(
-                make_column_transformer(others, (pooling, ["town"])), estimator
-            )
-        errors = pipeline.fit(X.iloc[train], y[train]).predict(X.iloc[test]) - y[test]
-        assert own(results)["mse"].iloc[position] == pytest.approx((errors**2).mean(), rel=1e-9)
+    splits = sweep_splits(y, [10, 80], 2)
+    assert_same_scores(results, preprocessed(estimator), X, y, splits, only=["mse"])
 
 
 def test_leave_one_out_on_sparse_levels(no_fallback):
@@ -233,3 +218,47 @@ def test_a_column_that_is_constant_but_for_rounding_is_not_scaled_up(scaler, est
     X, pipeline = np.column_stack([X, total]), make_pipeline(scaler, estimator)
     results = runner.split_sweep(pipeline, X, y, sizes=[0.7], repeats=4)
     assert_same_scores(results, pipeline, X, y, sweep_splits(y, [70], 4))
+
+
+@pytest.mark.parametrize(
+    ("estimator", "columns", "unit"),
+    [(Ridge(), 46, 1), (Ridge(solver="svd"), 6, 1e9), (LinearRegression(tol=1e-14), 6, 1e5)],
+    ids=["wide ridge", "ridge by SVD", "least squares"],
+)
+def test_a_column_of_epoch_times_is_as_bad_as_in_scikit_learn(estimator, columns, unit):
+    X, y = linear_table(60, columns)
+    X[:, 0] = unit * np.random.default_rng(1).uniform(1.5e9, 1.7e9, 60)
+    results = runner.split_sweep(estimator, X, y, sizes=[0.75], repeats=5)
+    assert_same_scores(results, estimator, X, y, sweep_splits(y, [75], 5))
+
+
+@pytest.mark.parametrize(("name", "estimator"), [("linear", EXACT), ("ridge", Ridge(20))])
+@pytest.mark.parametrize("folds", [3, "loo"])
+def test_weights_stay_on_the_fast_path(name, estimator, folds, no_fallback):
+    X, y = mixed_table(50)
+    weights = np.random.default_rng(0).uniform(0.1, 9, 50)
+    tune = {"alpha": [20]} if name == "ridge" else None
+    results = runner.cross_validation(
+        name, X, y, folds=folds, shuffle=False, sample_weight=weights, tune=tune
+    )
+    for fold, split in enumerate(sk.KFold(50 if folds == "loo" else folds).split(X)):
+        model, train = preprocessed(estimator), split[0]
+        model.fit(
+            X.iloc[train], y[train], **{f"{model.steps[-1][0]}__sample_weight": weights[train]}
+        )
+        for subset, rows in zip(("train", "test"), split, strict=True):
+            errors = model.predict(X.iloc[rows]) - y[rows]
+            expected = np.average(errors**2, weights=weights[rows])
+            assert own(results, subset=subset)["mse"].iloc[fold] == pytest.approx(
+                expected, rel=1e-8
+            )
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_permuted_targets_stay_on_the_fast_path(weighted, monkeypatch):
+    X, y = mixed_table(80)
+    keys = {"permutations": 5, "sample_weight": np.arange(1, 81) if weighted else None}
+    plain = runner.permutation_test(["linear", "ridge"], X, y, engine="sklearn", **keys)
+    monkeypatch.setattr(generic, "fit", None)
+    fast = runner.permutation_test(["linear", "ridge"], X, y, **keys)
+    pd.testing.assert_frame_equal(fast.scores, plain.scores, rtol=1e-8)

@@ -1,6 +1,7 @@
 """Least squares and ridge on a table with more columns than rows, from products of its rows."""
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,19 +13,18 @@ from runner.engines.inputs import inputs
 from runner.engines.linear import least_squares
 from runner.engines.linear.gram import CANCELLED
 from runner.engines.linear.solve import MARGIN, MAX_CONDITION, SMALLEST_CUT_OFF, Solver
-from runner.engines.matrices import plain_matrix
+from runner.engines.matrices import input_width, plain_matrix
 from runner.engines.outputs import of_numbers
 from runner.engines.sklearn import engine as sklearn
 from runner.metrics import Predictions
-from runner.models import Model, encoded_width
+from runner.models import Model
 from runner.study import Study
 
 
 def decline(model: Model, study: Study) -> str | None:
     if (objection := least_squares.unusual(model, study)) is not None:
         return objection
-    width = encoded_width(least_squares.features_of(model, study))
-    if width < study.data.n_rows:
+    if input_width(model, study) < study.data.n_rows:
         return ""
     return None if study.data.weights is None else "it takes no weights"
 
@@ -33,7 +33,7 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
     split, truth = batch.split, batch.truth
     products, target = _products(models[0], batch), truth.y[split.train]
     for model in models:
-        alpha, tol, _ = Solver.of(model.estimator)
+        alpha, tol, *_ = Solver.of(model.estimator)
         weights = _solve(products[: len(target)], target - target.mean(), alpha, tol)
         if weights is None:
             yield from sklearn.fit([model], batch)
@@ -44,7 +44,7 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
 def _products(model: Model, batch: Batch) -> np.ndarray:
     """Of the training and then the test rows with the training rows, about these rows' mean."""
     split, study = batch.split, batch.study
-    if not (model.preprocess or model.scaler):  # then one matrix serves all splits
+    if not model.steps:  # then one matrix serves all splits
         every = study.once("products", lambda: _of_table(plain_matrix(study)))
         products = every[np.concatenate([split.train, split.test])].take(split.train, axis=1)
         before = products.trace()
@@ -75,4 +75,4 @@ def _solve(products: np.ndarray, target: np.ndarray, alpha: float, tol: float) -
     return weights if inverse_condition > max((MARGIN * tol) ** 2, 1 / MAX_CONDITION) else None
 
 
-ENGINE = Engine("dual", "from the products of rows", fit, decline, least_squares.family)
+ENGINE = Engine("dual", "from the products of rows", fit, decline, attrgetter("preparation"))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from runner.engines.linear.design import Design, Prefixes
-from runner.models.preprocess import range_scale, standard_scale
+from runner.models import range_scale, standard_scale
 from runner.splits import Split
 
 # A variance this far below the sums that it was taken from has lost too many digits.

@@ -1,14 +1,13 @@
 """Least squares and ridge for many splits at once, from Gram matrices."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LinearRegression, Ridge
 
-from runner.data import Feature
 from runner.engines.batch import Batch
 from runner.engines.contract import Engine
 from runner.engines.linear.design import Design
@@ -16,28 +15,27 @@ from runner.engines.linear.gram import training_moments
 from runner.engines.linear.permuted import permuted_coefficients
 from runner.engines.linear.predictions import LinearPredictions, predicted
 from runner.engines.linear.solve import Solver, solve
-from runner.engines.matrices import beyond_float64, dense_matrix
+from runner.engines.matrices import LinearColumns, beyond_float64, linear_columns
 from runner.engines.sklearn import engine as sklearn
 from runner.metrics import Predictions
-from runner.models import MAX_LEVELS, Model, encoded_width, scalings
+from runner.models import Model
 from runner.study import Study
 
-MAX_COLUMNS = 2000
-GRAM_CELLS = 2**16  # Gram matrices are made and solved in stacks of about this size
+MAX_COLUMNS = 3000
+GRAM_CELLS = 2**16  # Gram matrices of about this size in all are made and solved together
 
 
 def decline(model: Model, study: Study) -> str | None:
     if (objection := unusual(model, study)) is not None:
         return objection
-    features = features_of(model, study)
-    if encoded_width(features) >= min(study.data.n_rows, MAX_COLUMNS):
-        return "the table is too wide"
-    pooled = any(len(each.levels) >= MAX_LEVELS for each in features)
-    return "rare levels are pooled" if pooled else None
+    if (columns := linear_columns(model, study)) is None:
+        return "its preprocessing is more than mean imputation, scaling and one-hot columns"
+    width = sum(levels or 1 for levels in columns.n_levels)
+    return None if width < min(study.data.n_rows, MAX_COLUMNS) else "the table is too wide"
 
 
 def unusual(model: Model, study: Study) -> str | None:
-    """As `decline`, for all but the table's shape."""
+    """As `decline`, for all but the preprocessing and the table's shape."""
     linear = model.estimator
     if type(linear) not in (LinearRegression, Ridge):
         return ""
@@ -48,23 +46,30 @@ def unusual(model: Model, study: Study) -> str | None:
     return beyond_float64(model, study)
 
 
-def features_of(model: Model, study: Study) -> Sequence[Feature]:
-    if model.preprocess:
-        return study.data.features
-    return [Feature("", scaling=model.scaler)] * study.data.original.shape[1]
-
-
 def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
-    study, first = batch.study, models[0]
-    table: Any = dense_matrix(first, study)
-    n_levels, y = _columns(first, study)[0], study.data.y
-    design = study.once(
-        ("design", first.preprocess), lambda: Design.of(table, n_levels, y, study.data.weights)
+    """Models share their sums if they differ only in the penalty and in the columns they use."""
+    columns: list[Any] = [linear_columns(model, batch.study) for model in models]
+    alike = defaultdict(list)
+    for position, own in enumerate(columns):
+        alike[id(own.table), own.scalings.tobytes()].append(position)
+    solved = {}
+    for positions in alike.values():
+        design, how = _design(columns[positions[0]], batch.study), columns[positions[0]].scalings
+        solvers = [
+            Solver.of(models[at].estimator, np.isin(design.source, columns[at].used))
+            for at in positions
+        ]
+        solve_all = _coefficients if batch.splits[0].target is None else permuted_coefficients
+        for at, coefficients in zip(positions, solve_all(design, batch, how, solvers), strict=True):
+            solved[at] = design, coefficients
+    return (_predictions(model, batch, *solved[at]) for at, model in enumerate(models))
+
+
+def _design(columns: LinearColumns, study: Study) -> Design:
+    data, (table, n_levels, *_) = study.data, columns
+    return study.once(
+        ("design", id(table)), lambda: Design.of(table, n_levels, data.y, data.weights)
     )
-    how, solvers = _columns(first, study)[1], [Solver.of(model.estimator) for model in models]
-    solve_all = _coefficients if batch.splits[0].target is None else permuted_coefficients
-    for model, coefficients in zip(models, solve_all(design, batch, how, solvers), strict=True):
-        yield _predictions(model, batch, design, coefficients)
 
 
 def _coefficients(
@@ -97,16 +102,6 @@ def _predictions(
     return Predictions(batch.truth, values)
 
 
-def _columns(model: Model, study: Study) -> tuple[list[int], np.ndarray]:
-    """Each column's number of levels, and how the numbers are scaled."""
-
-    def work_out() -> tuple[list[int], np.ndarray]:
-        features = features_of(model, study)
-        n_levels = [len(feature.levels) for feature in features]
-        return n_levels, scalings(features, model.preprocess and model.scale)
-
-    return study.once(("columns", model.preparation), work_out)
-
-
-family = attrgetter("preparation")
-ENGINE = Engine("least_squares", "batched, from Gram matrices", fit, decline, family, batched=True)
+ENGINE = Engine(
+    "least_squares", "batched, from Gram matrices", fit, decline, lambda model: None, batched=True
+)

@@ -26,13 +26,14 @@ class Solver(NamedTuple):
     alpha: float
     tol: float  # the share of the largest singular value below which it drops one
     by_svd: bool
+    uses: Any  # whether it gets each of the inputs
 
     @classmethod
-    def of(cls, linear: Any) -> "Solver":
+    def of(cls, linear: Any, uses: Any = True) -> "Solver":
         """Ridge cuts off no singular value, so any doubt about the rank goes to scikit-learn."""
         if hasattr(linear, "alpha"):
-            return cls(float(linear.alpha), 0.0, linear.solver == "svd")
-        return cls(0.0, linear.tol, True)
+            return cls(float(linear.alpha), 0.0, linear.solver == "svd", uses)
+        return cls(0.0, linear.tol, True, uses)
 
 
 def solve(moments: Moments, solver: Solver, products: np.ndarray | None = None) -> np.ndarray:
@@ -40,8 +41,8 @@ def solve(moments: Moments, solver: Solver, products: np.ndarray | None = None) 
 
     They are by split, target and input. `products` are those of other targets with the inputs.
     """
-    alpha, tol, by_svd = solver
-    varies, penalty = moments.varies, alpha * moments.scales**2
+    alpha, tol, by_svd, uses = solver
+    varies, penalty = moments.varies & uses, alpha * moments.scales**2
     diagonal = np.arange(varies.shape[1])
     squares = moments.scatter[:, diagonal, diagonal] + penalty
     # Scaled to a unit diagonal, where constant inputs drop out.
