@@ -1,7 +1,7 @@
 """One experiment from start to finish: its study, any follow-ups, and the answers."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from numbers import Integral
@@ -20,6 +20,7 @@ from runner.findings.budget import cut_short
 from runner.findings.data_checks import check_data
 from runner.findings.order import in_order
 from runner.findings.scores import answer
+from runner.findings.speed import seeded_forests
 from runner.metrics import Truth, checked_costs, choose_metrics
 from runner.models import BASELINE, Model, Saved, baseline, nested_estimators
 from runner.report.run import Run
@@ -112,17 +113,20 @@ def run_experiment(
     deadline: float | None = None,
     limits: Limits | None = None,
     progress: bool = False,
+    afterwards: Callable[[float], float] | None = None,
 ) -> Run:
     """Scores are saved in `folder` as they arrive. Those there or in `reuse` are not made again.
 
-    `deadline` is when the budget ends, as `time.time()` gives it.
+    `deadline` is when the budget ends, as `time.time()` gives it. `afterwards` gives the
+    seconds that a multirun's later jobs will take, from those of this one.
     """
     began = time.perf_counter()
     pool = replace(pool, isolates=True) if folder else pool
     expected = expected_follow_ups(study.follow_ups, study.data, study.options)
-    with closing(Progress(manifest["experiment"] if progress else None, deadline)) as shown:
+    title = manifest["experiment"]
+    with closing(Progress(title if progress else None, deadline, afterwards)) as shown:
         runner = _Runner(pool, folder, reuse, deadline, limits, shown, expected)
-        estimates, run = runner.run(study, manifest, "main", manifest["experiment"])
+        estimates, run = runner.run(study, manifest, "main", title)
         run.findings += check_data(study.data, estimates.ledger)
         steps = follow_ups(study.follow_ups, estimates, study.data, study.options, run.findings)
         outcome: Any = None
@@ -134,7 +138,8 @@ def run_experiment(
                 break
             outcome = runner.follow_up(follow_up, study, run)
     parts = {name: part.manifest for name, part in run.parts.items()}
-    run.findings = in_order(run.findings + cut_short(run.manifest, parts))
+    notes = cut_short(run.manifest, parts) + seeded_forests(run.manifest)
+    run.findings = in_order(run.findings + notes)
     run.manifest["timings"]["total_seconds"] = time.perf_counter() - began
     return run
 

@@ -3,7 +3,7 @@
 from runner.evaluate.limits import Limits, check_limits
 from runner.evaluate.loop import Deadline, evaluate
 from runner.evaluate.pool import Pool, check_execution, open_pool
-from runner.evaluate.progress import Progress
+from runner.evaluate.progress import Progress, duration
 from runner.evaluate.scores import TEST, TRAIN, Scores, ScoreTable
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "Scores",
     "check_execution",
     "check_limits",
+    "duration",
     "evaluate",
     "open_pool",
 ]

@@ -23,9 +23,15 @@ BAR: dict[str, Any] = {
 class Progress:
     """Of a whole run, whose studies follow one another. Without a name, nothing is shown."""
 
-    def __init__(self, name: str | None = None, deadline: float | None = None) -> None:
+    def __init__(
+        self,
+        name: str | None = None,
+        deadline: float | None = None,
+        afterwards: Callable[[float], float] | None = None,
+    ) -> None:
         self.name, self.shown, self.deadline = name, name is not None, deadline or math.inf
         self._began, self._announced = time.time(), 0.0
+        self._afterwards = afterwards or (lambda total: 0.0)
         self._bar: tqdm | None = None
         self._later: Callable[[], float] = float
 
@@ -45,7 +51,8 @@ class Progress:
             return
         now = time.time()
         seconds = max(min(seconds_left + self._later(), self.deadline - now), 0)
-        wait, total = f"about {duration(seconds)} to go", now - self._began + seconds
+        total = now - self._began + seconds
+        wait = f"about {duration(seconds + self._afterwards(total))} to go"
         if self._bar is not None:
             self._bar.set_postfix_str(wait, refresh=False)
         known = self._announced / CORRECTED_BEYOND < total < self._announced * CORRECTED_BEYOND
