@@ -7,28 +7,38 @@ from runner.errors import InputError
 
 if TYPE_CHECKING:
     from runner.api import (
+        ablation,
         audit,
+        bootstrap,
         compare_models,
         cross_validation,
         holdout,
         learning_curve,
+        permutation_test,
         run,
         score_predictions,
         split_sweep,
         validation_curve,
     )
-    from runner.results import Results, load
+    from runner.results import Results, load, runs
+
+    __version__: str
 
 __all__ = [
     "InputError",
     "Results",
+    "__version__",
+    "ablation",
     "audit",
+    "bootstrap",
     "compare_models",
     "cross_validation",
     "holdout",
     "learning_curve",
     "load",
+    "permutation_test",
     "run",
+    "runs",
     "score_predictions",
     "split_sweep",
     "validation_curve",
@@ -39,9 +49,10 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that `--help` does not wait for scikit-learn."""
     if name not in __all__:
         raise AttributeError(f"module 'runner' has no attribute {name!r}")
-    return getattr(
-        import_module("runner.results" if name in ("Results", "load") else "runner.api"), name
-    )
+    if name == "__version__":
+        return import_module("importlib.metadata").version("splitlab")
+    module = "runner.results" if name in ("Results", "load", "runs") else "runner.api"
+    return getattr(import_module(module), name)
 
 
 def __dir__() -> list[str]:

@@ -13,6 +13,9 @@ from runner import store
 from runner.cli import multirun, single
 from runner.cli.status import DONE, FAILED, INTERRUPTED, complain
 from runner.config.compose import composer
+from runner.config.files import read_file
+from runner.config.literals import escaped
+from runner.config.presets import read_presets
 from runner.errors import InputError, printable
 
 
@@ -33,7 +36,9 @@ def dispatch(arguments: argparse.Namespace, command: str) -> int:
         stored = arguments.config_dir / name
     elif arguments.config_dir:
         extra = [arguments.config_dir]
-    with composer(extra, stored) as composing:
+    with composer(
+        read_presets(extra), stored and escaped(read_file(stored)), overrides
+    ) as composing:
         if arguments.cfg:
             print(yaml.safe_dump(asdict(composing.config(overrides)), sort_keys=False), end="")
             return DONE
@@ -54,7 +59,7 @@ def _resume(folder: Path, overrides: list[str]) -> int:
         return DONE
     if "jobs" not in manifest:
         return _attend(folder, partial(single.resume, folder, overrides))
-    with composer() as composing:
+    with composer(read_presets()) as composing:
         return _attend(folder, partial(multirun.run, folder, composing, overrides, resuming=True))
 
 

@@ -17,6 +17,7 @@ from runner.cli import single
 from runner.cli.status import complain
 from runner.config.compose import Composer
 from runner.config.literals import escaped
+from runner.config.overrides import jobs_of, label
 from runner.config.schema import Config
 from runner.errors import InputError, one_line, printable
 from runner.processes import become_worker
@@ -29,7 +30,8 @@ ON_THIS_MACHINE = ("joblib", "submitit_local")
 
 def create(composing: Composer, overrides: list[str], command: str) -> Path:
     """Claim a folder and write every job's configuration, unless no job could run."""
-    jobs = composing.sweep(overrides)
+    sweep = composing.sweep(overrides)
+    jobs = [(list(map(str, job)), label(job, sweep)) for job in jobs_of(sweep)]
     configs = [composing.config(job) for job, _ in jobs]
     _check_one_can_run(configs, command)
     name = "+".join(dict.fromkeys(config.name for config in configs))
@@ -48,7 +50,7 @@ def create(composing: Composer, overrides: list[str], command: str) -> Path:
             "plot_formats": configs[0].plot_formats,
         },
     )
-    listing = [{"job": n, "label": label, "status": "pending"} for n, (_, label) in enumerate(jobs)]
+    listing = [{"job": n, "label": text, "status": "pending"} for n, (_, text) in enumerate(jobs)]
     store.write_manifest(folder, store.new_manifest(name, command) | {"jobs": listing})
     return folder
 

@@ -9,8 +9,8 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from runner import store
+from runner.config.build import make_study
 from runner.config.literals import escaped
-from runner.config.request import make_study
 from runner.config.schema import EXECUTION_KEYS, Config, deciding_hash, validate
 from runner.errors import InputError
 from runner.evaluate import Pool, open_pool

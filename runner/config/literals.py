@@ -4,24 +4,32 @@ import re
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from runner.errors import InputError
 
-LIST_KEYS = {"dataset.features", "dataset.drop", "dataset.missing"}
+PATH_KEYS = ("dataset.path", "dataset.test_path", "predict", "output_dir")
+LIST_KEYS = ("dataset.features", "dataset.drop", "dataset.other_targets")
+# These take a mapping, whole or entry by entry. Each has an example for its error.
+MAPPING_KEYS = {
+    "dataset.columns": "{area:log,zone:one-hot}",
+    "dataset.missing": "{age:[0,-1],zone:unknown}",
+    "study.columns": "{size:[area,rooms],place:[zone]}",
+}
+QUOTED = r"""'[^']*'|"[^"]*\""""
 # A piece of a list: quoted, or running to the next comma that is outside brackets.
 PIECE = re.compile(
-    r"""\s*(?:'[^']*'|"[^"]*")\s*(?=,|$)|(?:\([^()]*\)|\[[^][]*\]|\{[^{}]*\}|[^,])+"""
+    rf"\s*(?:{QUOTED})\s*(?=,|$)|(?:\([^()]*\)|\[[^][]*\]|\{{[^{{}}]*\}}|[^,])+",
 )
+BRACKETED = r"\[(?:[^][]|\[[^][]*\])*\]"
+ENTRY = re.compile(rf"\s*({QUOTED}|[^:]+?)\s*:\s*({BRACKETED}|{QUOTED}|[^],[]+?)\s*(?:,|$)")
 
 
 def is_literal(key: str) -> bool:
-    return key.startswith("dataset.") or key in ("output_dir", "scheduler")
+    return key.startswith(("dataset.", "study.columns")) or key in (*PATH_KEYS, "scheduler")
 
 
 def sweep_values(key: str, text: str) -> list[str]:
     """In a multirun a comma parts values, unless a space follows it or a file has that name."""
-    if key == "dataset.path" and Path(text).expanduser().exists():
+    if key in PATH_KEYS and Path(text).expanduser().exists():
         return [text]
     values: list[str] = []
     for piece in PIECE.findall(text):
@@ -33,20 +41,15 @@ def sweep_values(key: str, text: str) -> list[str]:
 
 
 def apply_literal(settings: dict[str, Any], key: str, text: str) -> None:
+    """Set a key among settings that are yet to be interpolated."""
     *parents, name = key.split(".", 2)
     for parent in parents:
         if not isinstance(settings.get(parent), dict):
             settings[parent] = {}
         settings = settings[parent]
-    if text == "null":
-        settings[name] = None
-    elif key in LIST_KEYS or key.startswith("dataset.columns."):
-        inner = text[1:-1] if text.startswith("[") and text.endswith("]") else text
-        settings[name] = [_unquoted(piece.strip()) for piece in PIECE.findall(inner)]
-    elif key == "dataset.columns":
-        settings[name] = _mapping(text)
-    else:
-        settings[name] = _unquoted(text)
+    value = _value(key, text)
+    interpolates = key in PATH_KEYS and value and not Path(value).expanduser().exists()
+    settings[name] = value if interpolates else escaped(value)
 
 
 def escaped(value: Any) -> Any:
@@ -58,15 +61,39 @@ def escaped(value: Any) -> Any:
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
 
 
-def _unquoted(text: str) -> str:
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
+def split_list(text: str) -> list[str]:
+    """The items of `[a,b]`, or of `a,b`."""
+    inner = text[1:-1] if _within("[]", text) else text
+    return [unquoted(piece.strip()) for piece in PIECE.findall(inner)]
 
 
-def _mapping(text: str) -> dict[str, Any]:
-    try:
-        return dict(yaml.load(re.sub(r":(?=\S)", ": ", text), yaml.BaseLoader))
-    except (yaml.YAMLError, ValueError, TypeError):
-        raise InputError(
-            f"dataset.columns: cannot read {text}. Write it as {{area:log,zone:one-hot}}, "
-            "or dataset.columns.area=log."
-        ) from None
+def as_list(items: list[str]) -> str:
+    """What `split_list` reads back."""
+    return "[" + ",".join(f'"{item}"' if "'" in item else f"'{item}'" for item in items) + "]"
+
+
+def unquoted(text: str) -> str:
+    return text[1:-1] if _within("''", text) or _within('""', text) else text
+
+
+def _value(key: str, text: str) -> Any:
+    if text == "null":
+        return None
+    if key == "dataset.columns" or (key in MAPPING_KEYS and text.startswith("{")):
+        return _mapping(key, text)
+    if key.startswith((*LIST_KEYS, *MAPPING_KEYS)):
+        return split_list(text)
+    return split_list(text) if key == "dataset.time" and _within("[]", text) else unquoted(text)
+
+
+def _within(marks: str, text: str) -> bool:
+    return len(text) > 1 and text[0] + text[-1] == marks
+
+
+def _mapping(key: str, text: str) -> dict[str, Any]:
+    if not _within("{}", text) or ENTRY.sub("", text[1:-1]).strip():
+        raise InputError(f"{key}: cannot read {text}. Write it as {MAPPING_KEYS[key]}.")
+    return {
+        unquoted(name): split_list(value) if value.startswith("[") else unquoted(value)
+        for name, value in ENTRY.findall(text[1:-1])
+    }

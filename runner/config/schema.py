@@ -11,15 +11,28 @@ from typing import Any
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from runner.config.literals import escaped
+from runner.config.budget import budget_seconds
+from runner.config.literals import MAPPING_KEYS, escaped
 from runner.data import DatasetConfig
 from runner.errors import InputError, suggest
 from runner.evaluate import Limits, check_execution
+from runner.report.formats import FORMATS, checked_formats
 from runner.studies import STUDY_KEYS, StudyConfig
 
-PLOT_FORMATS = ("png", "svg", "pdf")
-# These say how and where a run happens, and never change its scores.
-EXECUTION_KEYS = ("n_jobs", "backend", "scheduler", "output_dir", "plot_formats", "limits")
+# These say how and where a run happens, and what it writes. They change no split's score.
+EXECUTION_KEYS = (
+    "n_jobs",
+    "backend",
+    "scheduler",
+    "budget",
+    "limits",
+    "output_dir",
+    "plot_formats",
+    "table_formats",
+    "refit",
+    "predict",
+)
+COMMANDS = ("resume", "report", "extend", "compare", "runs")
 
 
 @dataclass
@@ -41,13 +54,18 @@ class Config:
     models: dict[str, ModelConfig] = field(default_factory=dict)
     study: StudyConfig = field(default_factory=StudyConfig)
     metrics: Any = None
+    costs: Any = None  # of a false positive and a false negative: {fp: 1, fn: 5}
     seed: int = 0
     engine: str = "auto"
     n_jobs: int = -1
     backend: str = "loky"
     scheduler: str | None = None
+    budget: Any = None  # seconds, or a duration such as 10m
+    refit: Any = False  # true for the best model, or a model's label
+    predict: str | None = None  # a file of new rows
     output_dir: str = "outputs"
     plot_formats: list[str] = field(default_factory=lambda: ["png"])
+    table_formats: list[str] = field(default_factory=list)
     limits: Limits = field(default_factory=Limits)
 
 
@@ -59,15 +77,16 @@ def validate(settings: dict[str, Any]) -> Config:
     """A typed configuration from plain values, in which nothing is interpolated any more."""
     known = list(_keys(Config(models=dict.fromkeys(settings.get("models") or (), ModelConfig()))))
     _check_keys(settings, "", known)
+    for group, _, key in (each.partition(".") for each in MAPPING_KEYS):
+        if isinstance(mapping := settings.get(group, {}).get(key), dict):  # a column 2020 is text
+            settings[group][key] = {str(name): value for name, value in mapping.items()}
+    settings |= {key: checked_formats(key, settings[key]) for key in FORMATS if key in settings}
     try:
         config: Any = OmegaConf.to_object(OmegaConf.merge(Config, escaped(settings)))
     except (OmegaConfBaseException, TypeError) as error:
         where = getattr(error, "full_key", None) or "config"
         raise InputError(f"{where}: {str(error).splitlines()[0]}.") from error
-    for extension in config.plot_formats:
-        if extension not in PLOT_FORMATS:
-            hint = suggest(extension, PLOT_FORMATS)
-            raise InputError(f'plot_formats: there is no "{extension}". {hint}')
+    budget_seconds(config.budget)
     if Path(config.name).name != config.name or config.name in ("", ".."):
         raise InputError(f'name: "{config.name}" cannot name a folder. Use a plain word.')
     check_execution(config.n_jobs, config.backend, config.scheduler)
@@ -89,6 +108,13 @@ def check_study_keys(study: StudyConfig, overridden: list[str]) -> None:
 def deciding_hash(config: Config) -> str:
     deciding = {key: value for key, value in asdict(config).items() if key not in EXECUTION_KEYS}
     return hashlib.sha256(json.dumps(deciding).encode()).hexdigest()
+
+
+def pin_paths(config: Config, cwd: Path) -> None:
+    """So that the stored configuration works from any directory."""
+    for owner, key in (config.dataset, "path"), (config.dataset, "test_path"), (config, "predict"):
+        if path := getattr(owner, key):
+            setattr(owner, key, str(cwd / Path(path).expanduser()))
 
 
 def _keys(node: Any, prefix: str = "") -> Iterator[str]:
@@ -120,7 +146,7 @@ def _nearest(key: str, known: list[str]) -> str:
     parent, _, last = key.rpartition(".")
     if key.startswith("model."):
         return "A model's settings go by its name, as in models.ridge.params.alpha."
-    known = [*known, "model", "+experiment", "resume", "report"]
+    known = [*known, "model", "+experiment", *COMMANDS]
     if elsewhere := [each for each in known if each.endswith(f".{last}")]:
         return suggest(key, elsewhere) if len(elsewhere) > 1 else f'Did you mean "{elsewhere[0]}"?'
     siblings = [each.rpartition(".")[2] for each in known if each.rpartition(".")[0] == parent]

@@ -1,0 +1,235 @@
+"""What the experiments' functions share: from their arguments to Results."""
+
+import inspect
+import time
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import wraps
+from typing import Any, ParamSpec
+
+from sklearn.exceptions import FitFailedWarning
+
+from runner.api.docstrings import with_parameters
+from runner.api.presets import model_config
+from runner.api.wording import in_python, reword_run
+from runner.config.budget import deadline
+from runner.config.build import SCORING_KEYS, importing_users_code, make_study, with_splitter
+from runner.config.models import build_model, task_hint, tuned
+from runner.config.schema import Config, ModelConfig, field_names
+from runner.data import Dataset, from_arrays, predictions_from_arrays
+from runner.errors import InputError, suggest
+from runner.evaluate import Limits, open_pool
+from runner.experiment import build_study, describe_run, run_experiment
+from runner.models import Model, Saved
+from runner.results import Results
+from runner.studies import STUDY_KEYS
+from runner.study import Study, StudyConfig
+
+P = ParamSpec("P")
+Arguments = dict[str, Any]
+DATA_KEYWORDS = (
+    *("groups", "time", "sample_weight", "fold", "test", "task", "positive"),
+    *("features", "drop", "columns", "missing", "max_levels"),
+)
+RUN_KEYWORDS = (*SCORING_KEYS, "n_jobs", "backend", "scheduler", "budget")
+# What scikit-learn and the command line call our keywords.
+ELSEWHERE = {
+    "scoring": "metrics",
+    "random_state": "seed",
+    "test_size": "train_size",
+    "train_sizes": "sizes",
+    "param_name": "param",
+    "param_range": "values",
+    "param_grid": "tune",
+    "weight": "sample_weight",
+    "weights": "sample_weight",
+    "pos_label": "positive",
+}
+LONGEST_SHOWN = 120  # characters of an argument, in the call that the report shows
+
+
+def experiment(function: Callable[P, Results]) -> Callable[P, Results]:
+    """Complete the docstring, name the nearest keyword to a wrong one, and warn of failed fits."""
+    parameters = inspect.signature(function).parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    required = {name for name, each in parameters.items() if each.default is each.empty}
+
+    @wraps(function)
+    def checked(*args: P.args, **keywords: P.kwargs) -> Results:
+        for key in () if takes_any else keywords.keys() - parameters.keys():
+            raise _unknown(function.__name__, key, list(parameters))
+        given: Any = {k: v for k, v in keywords.items() if v is not None or k in required}
+        results = function(*args, **given)
+        for each in results.findings:
+            if each["code"] == "fit_failed":
+                warnings.warn(each["message"], FitFailedWarning, stacklevel=2)
+        return results
+
+    checked.__doc__ = with_parameters(function)
+    return checked
+
+
+def call(name: str, arguments: Arguments, kind: str | None = None) -> Results:
+    """Run a bundled experiment. Its function's defaults are its preset's."""
+    config = Config(name, study=StudyConfig(kind or name))
+    return call_with(config, arguments, time.time())
+
+
+def call_with(
+    config: Config, arguments: Arguments, started: float, preset: str | None = None
+) -> Results:
+    """Run `config`, changed by those of the arguments that are not None."""
+    given = {key: value for key, value in arguments.items() if value is not None}
+    study_keys = STUDY_KEYS.get(config.study.kind, ())
+    keywords = {*arguments, *study_keys} | ({"transforms"} if "columns" in study_keys else set())
+    reads_file = preset is not None and "X" not in given
+    if reads_file:
+        keywords -= {"X", "y", *DATA_KEYWORDS, "transforms"} - set(study_keys)
+    try:
+        config = _changed(config, given)
+        study = _study_of_file(config, given) if reads_file else _study_of_arrays(config, arguments)
+        command = _command(preset, config, given)
+        with open_pool(config.n_jobs, config.backend, config.scheduler) as pool:
+            run = run_experiment(
+                study,
+                describe_run(study, config.name, command),
+                pool,
+                deadline=deadline(config.budget, started),
+                limits=config.limits,
+                progress=given.get("progress", False),
+            )
+    except InputError as error:
+        error.args = (in_python(str(error), keywords),)
+        raise
+    run.config = {"name": config.name, "call": command}
+    reword_run(run, keywords)
+    return Results(run, study)
+
+
+def check_keywords(config: Config, keys: Arguments, others: list[str]) -> None:
+    """Of a preset's study, whose keys no signature can list."""
+    own = list(STUDY_KEYS.get(config.study.kind, ()))
+    own += ["transforms"] * ("columns" in own)
+    for key in keys.keys() - own:
+        raise _unknown(config.name, key, own + others)
+
+
+def labelled(model: Any) -> dict[str, Any]:
+    """A model without a label goes by its name, or by the class of its last step."""
+    if isinstance(model, Mapping):
+        models = {str(label): each for label, each in model.items()}
+    else:
+        models = {}
+        for each in model if isinstance(model, list | tuple) else [model]:
+            last = each.steps[-1][1] if hasattr(each, "steps") else each
+            label = each if isinstance(each, str) else type(last).__name__
+            models[f"{label} {len(models) + 1}" if label in models else label] = each
+    if not models:
+        raise InputError("model: there is none. Pass an estimator, a name, or a dict of them.")
+    return models
+
+
+def _unknown(function: str, key: str, known: list[str]) -> InputError:
+    hint = suggest(ELSEWHERE.get(key, key), known)
+    return InputError(f'{function} has no keyword "{key}". {hint}')
+
+
+def _among(arguments: Arguments, keys: Any) -> Arguments:
+    return {key: arguments[key] for key in keys if arguments.get(key) is not None}
+
+
+def _changed(config: Config, given: Arguments) -> Config:
+    if isinstance(given.get("shuffle"), str):
+        raise InputError("shuffle: pass True or False, not text.")
+    changes = _among(given, RUN_KEYWORDS)
+    raised = changes.get("limits", {})
+    for key in raised.keys() - field_names(Limits):
+        raise InputError(f'limits: there is no "{key}". {suggest(key, field_names(Limits))}')
+    changes["limits"] = replace(config.limits, **raised)
+    study = replace(config.study, **_among(given, STUDY_KEYS.get(config.study.kind, ())))
+    return replace(config, study=study, **changes)
+
+
+def _data_keywords(config: Config, arguments: Arguments) -> Arguments:
+    if "columns" in STUDY_KEYS.get(config.study.kind, ()):
+        arguments = arguments | {"columns": arguments.get("transforms")}
+    return _among(arguments, DATA_KEYWORDS)
+
+
+def _sources(config: Config, model: Any) -> dict[str, Any]:
+    """By label: an estimator, or a named model's settings, which are the preset's if it has any."""
+    if model is None and config.models:
+        return dict(config.models)
+    return {
+        label: config.models.get(each) or model_config(each, config.seed)
+        if isinstance(each, str)
+        else each
+        for label, each in labelled(model).items()
+    }
+
+
+def _study_of_file(config: Config, given: Arguments) -> Study:
+    for key in [*_data_keywords(config, given), *_among(given, ("y", "tune"))]:
+        raise InputError(f"{key}: this needs X. Pass X and y, or set it in the preset's file.")
+    return make_study(replace(config, models=_sources(config, given.get("model"))))
+
+
+def _study_of_arrays(config: Config, arguments: Arguments) -> Study:
+    keys = _data_keywords(config, arguments)
+    with importing_users_code():
+        if config.study.kind == "score_predictions":
+            data, models = _saved(arguments.get("y_true"), arguments.get("predictions"), keys)
+        else:
+            sources = _sources(config, arguments["model"])
+            data = _dataset(arguments["X"], arguments["y"], sources, keys)
+            grids = _grids(arguments["tune"] or {}, list(sources))
+            models = [
+                tuned(build_model(label, source, data.task), grids.get(label, {}))
+                for label, source in sources.items()
+            ]
+        settings = {key: getattr(config, key) for key in SCORING_KEYS}
+        return build_study(data, models, with_splitter(config.study), **settings)
+
+
+def _dataset(X: Any, y: Any, sources: dict[str, Any], keys: Arguments) -> Dataset:
+    prepared = [isinstance(each, ModelConfig) and each.preprocess for each in sources.values()]
+    data = from_arrays(X, y, task_hint=task_hint(sources), prepare=any(prepared), **keys)
+    return replace(data, raw=None) if all(prepared) and type(X).__name__ != "ndarray" else data
+
+
+def _saved(y_true: Any, predictions: Any, keys: Arguments) -> tuple[Dataset, list[Model]]:
+    if y_true is None or predictions is None:
+        raise InputError("Saved predictions take runner.score_predictions(y_true, predictions).")
+    if hasattr(predictions, "columns"):
+        predictions = {name: predictions[name] for name in predictions.columns}
+    elif not isinstance(predictions, Mapping):
+        predictions = {"model": predictions}
+    by_label = {str(label): values for label, values in predictions.items()}
+    data, saved = predictions_from_arrays(y_true, by_label, **keys)
+    return data, [Model(label, Saved(values)) for label, values in saved.items()]
+
+
+def _grids(tune: Any, labels: list[str]) -> Mapping[str, Any]:
+    if not isinstance(tune, Mapping):
+        raise InputError(
+            'tune: give one grid, as in {"alpha": [0.1, 1]}, or a dict of them by label.'
+        )
+    if not all(isinstance(grid, Mapping) for grid in tune.values()):
+        return dict.fromkeys(labels, tune)
+    for label in tune.keys() - labels:
+        raise InputError(f'tune: there is no model "{label}". {suggest(label, labels)}')
+    return tune
+
+
+def _command(preset: str | None, config: Config, given: Arguments) -> str:
+    """The call, with the study's settings in full and the caller's data left out."""
+    shown = [repr(preset)] if preset else []
+    shown += [key for key in ("model", "X", "y", "y_true", "predictions") if key in given]
+    settings = _among(vars(config.study), STUDY_KEYS[config.study.kind])
+    for key, value in (settings | _among(vars(config), ("metrics", "costs", "seed"))).items():
+        text = "…" if key == "cv" and not hasattr(value, "split") else repr(value)
+        shown.append(f"{key}={text if len(text) <= LONGEST_SHOWN else '…'}")
+    shown += [f"{key}={given[key]!r}" for key in ("engine", "budget") if key in given]
+    shown += [f"{key}=…" for key in _among(given, (*DATA_KEYWORDS, "tune")) if key not in settings]
+    return f"runner.{'run' if preset else config.name}({', '.join(shown)})"

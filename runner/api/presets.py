@@ -1,0 +1,43 @@
+"""Presets for Python callers, composed as the command line composes them."""
+
+import os
+from collections.abc import Iterable
+from copy import deepcopy
+from functools import lru_cache
+from pathlib import Path
+
+from runner.config.files import find_files
+from runner.config.literals import as_list
+from runner.config.models import named_model
+from runner.config.schema import Config, ModelConfig
+from runner.errors import InputError
+
+
+def preset(name: str, models: Iterable[str] = (), seed: int | None = None) -> Config:
+    """As for `+experiment=NAME model=[...] seed=SEED`. It may also define models of its own."""
+    files = find_files()
+    words = [f"+experiment={as_list([name])}"] + [f"seed={seed}"] * (seed is not None)
+    if chosen := [model for model in models if model in files["model"]]:
+        words.append(f"model={as_list(chosen)}")
+    contents = [(path, path.read_bytes()) for group in files.values() for path in group.values()]
+    return deepcopy(_composed(tuple(words), (Path.cwd(), *contents, *os.environ.items())))
+
+
+def model_config(name: str, seed: int) -> ModelConfig:
+    """A model's file. Composing takes longer than a small study, so only `${…}` calls for it."""
+    config = named_model(name)
+    return preset("holdout", [name], seed).models[name] if "${" in repr(config) else config
+
+
+@lru_cache(maxsize=32)
+def _composed(words: tuple[str, ...], depends_on: tuple[object, ...]) -> Config:
+    from runner.config.compose import composer  # Hydra is slow to import
+    from runner.config.presets import read_presets
+
+    with composer(read_presets()) as composing:
+        if composing.asks_for_multirun(words):
+            raise InputError(
+                "experiment: this preset is a multirun (hydra.mode), which only the command line "
+                "runs. Open its folder afterwards with runner.load."
+            )
+        return composing.config(words)
