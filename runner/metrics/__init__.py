@@ -7,7 +7,6 @@ from runner.metrics.metric import METRICS, Metric, metric, score
 from runner.metrics.predictions import (
     MOST_KEPT_CLASSES,
     FittedModel,
-    LinearPredictions,
     Predictions,
     Truth,
     entries,
@@ -22,7 +21,6 @@ __all__ = [
     "AllBut",
     "Costs",
     "FittedModel",
-    "LinearPredictions",
     "Metric",
     "Predictions",
     "Rows",

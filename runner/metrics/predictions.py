@@ -1,6 +1,6 @@
 """The truth, and what a model predicts for it in each split of a batch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,7 +11,6 @@ from runner.data import Dataset
 
 MeanErrors = tuple[np.ndarray, np.ndarray]  # absolute and squared, for each split
 MOST_KEPT_CLASSES = 12  # with more, a run stores no scores or curves for each class
-CACHED_CELLS = 2**15  # of a matrix, which stay in the processor's cache from split to split
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,18 +97,6 @@ class Predictions:
         self.scores, self.probabilities = scores, probabilities
         self.mean_errors: dict[object, MeanErrors] = {}  # kept here by the `Rows` that found them
 
-    @staticmethod
-    def joined(parts: Sequence["Predictions"]) -> "Predictions":
-        """The splits of all the parts, which must hold the same kinds of arrays."""
-        if len(parts) == 1:
-            return parts[0]
-        kinds = zip(
-            *((each.values, each.scores, each.probabilities) for each in parts), strict=True
-        )
-        values, *by_class = (None if kind[0] is None else np.concatenate(kind) for kind in kinds)
-        assert values is not None
-        return Predictions(parts[0].truth, values, *by_class)
-
     def at(self, splits: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The values for these rows in these splits."""
         return entries(self.values, splits, rows)
@@ -136,60 +123,6 @@ class Predictions:
             return self.truth.total_errors(self.values[:, 0])
         weights = self.truth.row_weights
         return np.vecdot(self.absolute_error, weights), np.vecdot(self.squared_error, weights)
-
-
-class LinearPredictions(Predictions):
-    """Weighted sums of a matrix's columns, worked out only for the rows that are asked about.
-
-    This spares leave-one-out an array with a value for every pair of rows.
-    """
-
-    def __init__(
-        self, truth: Truth, weights: np.ndarray, matrix: np.ndarray, gram: np.ndarray
-    ) -> None:
-        self.truth, self.weights, self.matrix, self.gram = truth, weights, matrix, gram
-        self.scores = self.probabilities = None
-        self.mean_errors = {}
-
-    @cached_property
-    def values(self) -> np.ndarray:  # type: ignore[override]
-        # A product for each split: one for them all would round by how many there are.
-        n_rows, width = self.matrix.shape
-        weights = np.ascontiguousarray(self.weights)[:, None]
-        values = np.empty((len(weights), 1, n_rows))
-        step = max(CACHED_CELLS // width, 256)
-        for start in range(0, n_rows, step):
-            block = slice(start, start + step)
-            np.matmul(weights, self.matrix[block].T, out=values[:, :, block])
-        return values[:, 0]
-
-    def at(self, splits: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """A flat list of rows, or one row for each split, is worked out alone."""
-        if rows.ndim > 1 and rows.shape[1] > 1:
-            return super().at(splits, rows)
-        every, flat = np.broadcast_to(splits, rows.shape).ravel(), rows.ravel()
-        values, step = np.empty(len(flat)), max(CACHED_CELLS // self.matrix.shape[1], 256)
-        for start in range(0, len(flat), step):
-            block = slice(start, start + step)
-            values[block] = np.vecdot(self.weights[every[block]], self.matrix[flat[block]])
-        return values.reshape(rows.shape)
-
-    def total_errors(self) -> tuple[np.ndarray, np.ndarray]:
-        """For leave-one-out, whose batches are fixed: the rounding depends on the whole batch."""
-        if len(self.weights) < self.matrix.shape[1]:
-            return super().total_errors()
-        # The fits differ little from a typical one, so most of its residuals keep their sign.
-        matrix, typical, each = self.matrix, np.median(self.weights, axis=0), self.truth.row_weights
-        residual, shifts = self.truth.y - matrix @ typical, self.weights - typical
-        unsure = np.abs(residual) <= np.abs(matrix) @ np.abs(shifts).max(axis=0)
-        sign = np.sign(residual) * ~unsure * each
-        absolute = sign @ residual - shifts @ (sign @ matrix)
-        absolute += np.abs(residual[unsure] - shifts @ matrix[unsure].T) @ each[unsure]
-        gram = self.gram if self.truth.weights is None else (matrix.T * each) @ matrix
-        weighted = residual * each
-        return absolute, weighted @ residual + np.vecdot(
-            shifts @ gram - 2 * weighted @ matrix, shifts
-        )
 
 
 def entries(array: np.ndarray, splits: np.ndarray, rows: np.ndarray) -> np.ndarray:

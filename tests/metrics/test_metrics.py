@@ -10,10 +10,10 @@ from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold, cros
 from sklearn.svm import SVC
 
 import runner
+from runner.engines.linear.predictions import LinearPredictions
 from runner.metrics import (
     METRICS,
     AllBut,
-    LinearPredictions,
     Predictions,
     Rows,
     Sample,
@@ -166,7 +166,7 @@ def test_leaving_one_out_under_weights(outlier):
     weights[0] += 1e12 * (outlier == "weight")
     truth = truth_of(y, 0, weights)
     train = AllBut(Rows.of(truth, list(np.arange(n)[:, None])), list)
-    sample = Sample(train, LinearPredictions(truth, slopes, matrix, matrix.T @ matrix))
+    sample = Sample(train, LinearPredictions(truth, slopes, matrix, matrix.T * weights @ matrix))
     for name in ("mse", "mae", "r2"):
         expected = [
             INDEPENDENT[name](y[rest], matrix[rest] @ slopes[k], None, weights[rest])

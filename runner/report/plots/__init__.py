@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from runner.errors import InputError, suggest
 from runner.report import fonts
-from runner.report.plots import curves, diagnostics, points, style
+from runner.report.plots import curves, diagnostics, points, probabilities, style
 from runner.report.plots.overview import overview
 from runner.report.plots.rows import hardest_rows
 from runner.report.plots.style import Palette, Plot
@@ -59,6 +59,10 @@ def drawings(run: Run) -> Iterator[Drawing]:
     if "curves" in tables and len(fitted_only(tables["curves"])):
         yield Drawing("roc", "ROC curves", diagnostics.roc)
         yield Drawing("precision_recall", "Precision against recall", diagnostics.precision_recall)
+    if "thresholds" in tables:
+        yield Drawing("thresholds", "Test rows at each threshold", probabilities.thresholds)
+    if "calibration" in tables:
+        yield Drawing("calibration", "Calibration of the probabilities", probabilities.calibration)
 
 
 def draw(run: Run, name: str | None = None, ax: Any = None) -> Figure:
