@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from runner.data import Dataset
-from runner.findings.finding import Finding, finding
-from runner.findings.leak_costs import Leak, measure, with_cost
-from runner.findings.leakage import suspected_groups
+from runner.findings.finding import Finding, finding, listed
+from runner.findings.leak_costs import Leak, measure, with_cost, with_honest_score
+from runner.findings.leakage import is_entity, suspected_groups, without_columns
 from runner.findings.patterns import row_keys
 from runner.findings.scores import answer
 from runner.stats.estimates import Estimates
@@ -44,6 +44,7 @@ class _Setting:
     options: StudyConfig
     estimates: Estimates
     ways: tuple[str, ...] = ()  # how it differs from what was asked for
+    study: str = ""  # the name of the follow-up that scored it
 
 
 _Candidates = Iterator[tuple[str, Leak, Dataset, dict[str, Any]]]
@@ -60,19 +61,20 @@ def follow_ups(
     if not estimates.ranked:
         return findings
     setting = _Setting(data, options, estimates)
-    for candidates in (_duplicates, _groups, _row_order) if "leaks" in wanted else ():
+    for candidates in (_target_leak, _duplicates, _groups, _row_order) if "leaks" in wanted else ():
         for name, leak, changed, keys in candidates(setting, findings):
             study = _leak_study(setting, name, leak, changed, keys)
             outcome = yield study
             if isinstance(outcome, str):
                 findings = [*findings, _skipped(study, outcome)]
             elif cost := measure(leak, setting.estimates, outcome):
-                findings = with_cost(findings, cost, outcome, name)
+                findings = with_cost(findings, cost, name)
                 if cost.proves_leak:
                     ways = (*setting.ways, leak.other_way)
-                    setting = _Setting(changed, study.options, outcome, ways)
-                    findings = _with_honest_answers(findings, setting, name)
+                    setting = _Setting(changed, study.options, outcome, ways, name)
                     break
+    if setting.ways:
+        findings = _with_honest_answers(findings, setting)
     for study in _size_studies(setting) if "sizes" in wanted else ():
         outcome = yield study
         if isinstance(outcome, str):
@@ -145,6 +147,14 @@ def _raised(findings: list[Finding], code: str) -> Finding | None:
     return next((each for each in findings if each["code"] == code), None)
 
 
+def _target_leak(setting: _Setting, findings: list[Finding]) -> _Candidates:
+    raised = _raised(findings, "target_leak")
+    names = raised["numbers"]["columns"] if raised and raised["level"] == "warning" else []
+    if names and (data := without_columns(setting.data, names)):
+        leak = Leak("target_leak", "with all columns", f"without {listed(names)}", True)
+        yield "without_leak", leak, data, {}
+
+
 def _duplicates(setting: _Setting, findings: list[Finding]) -> _Candidates:
     if _raised(findings, "duplicates"):
         data = setting.data
@@ -160,7 +170,8 @@ def _groups(setting: _Setting, findings: list[Finding]) -> _Candidates:
         yield "ungrouped", leak, replace(data, groups=None, group_name=None), {}
     elif data.time is None:
         for index, (name, codes) in enumerate(suspected_groups(data).items(), start=1):
-            leak = Leak("group_leak", "with random splits", f"grouped by {name}", True, name)
+            ways = "with random splits", f"grouped by {name}"
+            leak = Leak("group_leak", *ways, True, name, not is_entity(data, name, codes))
             yield f"grouped_{index}", leak, replace(data, groups=codes, group_name=name), {}
 
 
@@ -183,7 +194,7 @@ def _in_blocks(data: Dataset, count: int) -> Dataset:
     return replace(data, groups=np.arange(data.n_rows) * count // data.n_rows, group_name=BLOCKS)
 
 
-def _with_honest_answers(findings: list[Finding], setting: _Setting, study: str) -> list[Finding]:
+def _with_honest_answers(findings: list[Finding], setting: _Setting) -> list[Finding]:
     """The findings, with those that rest on flattered scores drawn again from honest ones."""
     kept = [
         each
@@ -193,7 +204,7 @@ def _with_honest_answers(findings: list[Finding], setting: _Setting, study: str)
     honest = [each for each in answer(setting.estimates) if each["code"] not in LASTING]
     way = ", ".join(setting.ways)
     for each in honest:
-        each["numbers"]["study"] = study
+        each["numbers"]["study"] = setting.study
         if each["code"] == "score":
             each["message"] = f"{way[0].upper()}{way[1:]}, {each['message']}"
-    return kept + honest
+    return with_honest_score(kept + honest, setting.estimates, way, setting.study)

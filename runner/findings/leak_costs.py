@@ -26,6 +26,7 @@ class Leak:
     other_way: str
     other_is_strict: bool
     column: str | None = None  # a suspected group
+    is_doubtful: bool = False  # whether the strict way may be needlessly so
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Cost:
 
     @property
     def proves_leak(self) -> bool:
-        return self.leak.other_is_strict and self.is_serious
+        return self.leak.other_is_strict and self.is_serious and not self.leak.is_doubtful
 
 
 def measure(leak: Leak, own: Estimates, other: Estimates) -> Cost | None:
@@ -69,19 +70,21 @@ def measure(leak: Leak, own: Estimates, other: Estimates) -> Cost | None:
     return Cost(leak, best, again, error) if again else None
 
 
-def with_cost(findings: list[Finding], cost: Cost, other: Estimates, study: str) -> list[Finding]:
+def with_cost(findings: list[Finding], cost: Cost, study: str) -> list[Finding]:
     """Put the cost in the finding that raised the leak, or in a new one if it is serious."""
     leak = cost.leak
     raised = next(
         (f for f in findings if f["code"] == leak.code and "worth" not in f["numbers"]), None
     )
     numbers = {"score": cost.own.test, "other_score": cost.other.test, "worth": abs(cost.amount)}
-    numbers |= {"study": study} | (raised["numbers"] if raised else {})
+    numbers |= {"study": study, "proven": cost.proves_leak}
+    numbers |= raised["numbers"] if raised else {}
     level: Level = "warning"
     if raised:
         message = f"{raised['message']} {_both_scores(cost)}"
         level = raised["level"]
-        if not cost.exceeds(NEGLIGIBLE):
+        # Another model might exploit a column that this one does not.
+        if not cost.exceeds(NEGLIGIBLE) and leak.code != "target_leak":
             message, level = f"{_harmless(raised)} {_both_scores(cost)}", "info"
     elif not cost.is_serious:
         return findings
@@ -93,11 +96,21 @@ def with_cost(findings: list[Finding], cost: Cost, other: Estimates, study: str)
             f"{leak.column} behaves as a group: {_both_scores(cost)} If new rows will have new "
             "values of it, set dataset.group to it."
         )
-    if cost.proves_leak:
-        headline, honest = _honest_score(other, leak.other_way)
-        message, level, numbers = f"{headline} {message}", "warning", numbers | honest
     weighed = finding(leak.code, level, cost.own.label, message, **numbers)
-    return [weighed, *(each for each in findings if each is not raised)]
+    return [*(each for each in findings if each is not raised), weighed]
+
+
+def with_honest_score(
+    findings: list[Finding], honest: Estimates, way: str, study: str
+) -> list[Finding]:
+    """The first proven leak's finding starts with the score that is free of them all."""
+    first = next(each for each in findings if each["numbers"].get("proven"))
+    headline, numbers = _honest_score(honest, way)
+    message, model = f"{headline} {first['message']}", honest.ranked[0].label
+    led = finding(
+        first["code"], "warning", model, message, **first["numbers"], **numbers, honest_study=study
+    )
+    return [led if each is first else each for each in findings]
 
 
 def _error(estimate: Estimate) -> float:
@@ -108,8 +121,6 @@ def _harmless(raised: Finding) -> str:
     numbers = raised["numbers"]
     if raised["code"] == "duplicates":
         return f"The {numbers['count']:,} duplicate rows do not flatter the score:"
-    if raised["code"] == "target_leak":
-        return f"{raised['message']} The score does not depend on it:"
     return "Row order carries signal, but shuffling does not flatter the score:"
 
 

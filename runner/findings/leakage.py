@@ -1,6 +1,7 @@
 """Columns that give the target away, and columns that behave as groups."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -127,6 +128,24 @@ def suspected_groups(data: Dataset) -> dict[str, np.ndarray]:
             suspects.append((shared, name, codes))
     suspects.sort(key=lambda suspect: -suspect[0])
     return {name: codes for _, name, codes in suspects[:MOST_SUSPECTS]}
+
+
+def is_entity(data: Dataset, name: str, codes: np.ndarray) -> bool:
+    """Whether a suspected group is like a patient, as against a useful category like a shop."""
+    return name in data.identifiers or _others_cluster(data, name, codes)
+
+
+def without_columns(data: Dataset, names: list[str]) -> Dataset | None:
+    """None if nothing would be left, or if the user's own estimator may expect those columns."""
+    kept = [at for at, feature in enumerate(data.features) if feature.column not in names]
+    if not kept or data.raw is not None:
+        return None
+    return replace(
+        data,
+        matrix=data.matrix[:, kept],
+        features=tuple(data.features[at] for at in kept),
+        left_out=data.left_out | dict.fromkeys(names, "gives the target away"),
+    )
 
 
 def _others_cluster(data: Dataset, name: str, codes: np.ndarray) -> bool:

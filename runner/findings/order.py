@@ -27,8 +27,8 @@ def in_order(findings: list[Finding]) -> list[Finding]:
 
 def _importance(each: Finding) -> tuple[int, int]:
     code, warning = each["code"], each["level"] == "warning"
-    if "honest_score" in each["numbers"]:
-        return 0, 0
+    if each["numbers"].get("proven"):
+        return 0, "honest_score" not in each["numbers"]
     if warning and code in GRAVE:
         return 1, GRAVE.index(code)
     if code in ANSWERS:

@@ -39,7 +39,8 @@ def remark(estimates: Estimates, estimate: Estimate) -> str:
     """What a score's finding adds where the model has no train-test gap."""
     gains = _gains(estimates, estimate)
     sound = gains and gains.train - gains.test < OVERFIT_GAP and not gains.is_slight
-    if not sound or estimate is not estimates.ranked[0] or has_drift(estimates, estimate):
+    told = estimate is estimates.ranked[0] and not math.isnan(estimate.intervals[0][0])
+    if not sound or not told or has_drift(estimates, estimate):
         return ""
     return " There is no sign of overfitting."
 
@@ -117,10 +118,11 @@ def _overfit(estimates: Estimates, main: Estimate) -> Finding:
     better = next((each for each in rivals if _trails(main, each, BEHIND)), None)
     numbers = _numbers(estimates, [main])
     if better is None:
-        message = (
-            f"{main.label}'s train-test gap{main.where} ({scores}) is no reason to change it: "
-            "nothing simpler in this run scores better."
-        )
+        message = f"{main.label}'s train-test gap{main.where} ({scores}) is no fault in itself"
+        if any(each is not baseline for each in rivals):
+            message += ": no simpler model in this run scores better."
+        else:
+            message += ". A validation curve would show whether a simpler setting does better."
         return finding("overfit", "info", main.label, message, **numbers)
     name = "even the baseline" if better is baseline else f"the simpler {better.label}"
     message = (

@@ -19,7 +19,7 @@ MOST_NAMES, MOST_ROWS = 12, 60
 
 
 def before(manifest: dict[str, Any]) -> str:
-    return _labelled(understood(manifest, MOST_NAMES))
+    return labelled(understood(manifest, MOST_NAMES))
 
 
 def after(run: Run) -> str:
@@ -32,16 +32,16 @@ def after(run: Run) -> str:
     ]
     if note := missing_font_note(run):
         lines.append(_wrapped("- ", note))
-    return "\n\n".join(filter(None, [*map(_table, terminal_views(run)), "\n".join(lines)]))
+    return "\n\n".join(filter(None, [*map(table, terminal_views(run)), "\n".join(lines)]))
 
 
 def summary(run: Run) -> str:
     """For a reader who has not seen `before`: with what the run left out or guessed."""
-    first = "" if run.is_multirun else _labelled(remarks(run.manifest, MOST_NAMES))
+    first = "" if run.is_multirun else labelled(remarks(run.manifest, MOST_NAMES))
     return "\n\n".join(filter(None, [first, after(run)]))
 
 
-def _labelled(lines: Iterable[tuple[str, str]]) -> str:
+def labelled(lines: Iterable[tuple[str, str]]) -> str:
     return "\n".join(_wrapped(f"{label:<12}", text) for label, text in lines)
 
 
@@ -60,8 +60,8 @@ def _width(text: str) -> int:
     return sum(1 + (east_asian_width(char) in "WF") for char in text if not combining(char))
 
 
-def _table(view: View) -> str:
-    rows = [[printable(cell) for cell in row] for row in [view.header, *view.rows[:MOST_ROWS]]]
+def table(view: View, most_rows: int | None = MOST_ROWS) -> str:
+    rows = [[printable(cell) for cell in row] for row in [view.header, *view.rows[:most_rows]]]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
 
     def padded(column: int, cell: str) -> str:
@@ -69,6 +69,6 @@ def _table(view: View) -> str:
         return cell + space if column < view.n_labels else space + cell
 
     lines = ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
-    if len(view.rows) > MOST_ROWS:
-        lines.append(f"… and {len(view.rows) - MOST_ROWS:,} more rows, which the report shows")
+    if further := len(view.rows) + 1 - len(rows):
+        lines.append(f"… and {further:,} more rows, which the report shows")
     return "\n".join([printable(view.title), *lines])

@@ -29,8 +29,8 @@ def terminal_views(run: Run) -> Iterator[View]:
 
 def honest_part(run: Run) -> Run | None:
     """The follow-up study that is free of the leaks that an audit proved."""
-    proven = (each["numbers"] for each in run.findings if "honest_score" in each["numbers"])
-    return next((run.parts.get(numbers.get("study", "")) for numbers in proven), None)
+    proven = (each["numbers"] for each in run.findings if "honest_study" in each["numbers"])
+    return next((run.parts.get(numbers["honest_study"]) for numbers in proven), None)
 
 
 def _main_views(run: Run) -> Iterator[View]:

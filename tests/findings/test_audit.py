@@ -85,3 +85,24 @@ def test_an_audit_of_a_large_table_makes_fewer_fits():
         return sum(each.repeats * sum(each.sizes) for each in (sweep, curve))
 
     assert full_size_fits(100_000) < 20 < 60 < full_size_fits(500)
+
+
+def test_leaks_add_up_to_one_honest_score():
+    X, y = clean(n=150)
+    rows = np.random.default_rng(0).permutation(np.arange(300) % 150)
+    results = runner.audit("tree", X.assign(paid=3 * y).iloc[rows], y[rows], repeats=1)
+    assert [each["code"] for each in results.findings[:3]] == ["target_leak", "duplicates", "score"]
+    assert sum("honest score" in each["message"] for each in results.findings) == 1
+    honest = results.parts["deduplicated"]
+    assert honest.manifest["data"]["columns"] == {"number": list("abcd")}
+    score = estimate(honest, "mse", "tree")["estimate"].item()
+    assert results.findings[0]["numbers"]["honest_score"] == score > 1
+
+
+def test_a_useful_category_is_no_proven_leak():
+    (X, y), random = clean(), np.random.default_rng(0)
+    shop = random.permutation(np.arange(300) % 30)
+    X["shop"] = [f"shop {each}" for each in shop]
+    results = runner.audit("linear", X, y + 3 * random.normal(size=30)[shop], repeats=1)
+    assert not findings(results, "group_leak")[0]["numbers"]["proven"]
+    assert results.parts["split_sweep"].manifest["data"]["group"] is None
