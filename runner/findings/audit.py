@@ -10,7 +10,7 @@ from runner.data import Dataset
 from runner.findings.finding import Finding, finding, listed
 from runner.findings.leak_costs import Leak, measure, with_cost, with_honest_score
 from runner.findings.leakage import is_entity, suspected_groups, without_columns
-from runner.findings.patterns import row_keys
+from runner.findings.patterns import ORDER_BLOCKS, row_keys
 from runner.findings.scores import answer
 from runner.stats.estimates import Estimates
 from runner.studies import StudyConfig
@@ -80,7 +80,7 @@ def follow_ups(
         if isinstance(outcome, str):
             findings = [*findings, _skipped(study, outcome)]
         else:
-            findings = findings + [f for f in answer(outcome) if f["code"] in SIZE_ANSWERS]
+            findings = findings + _size_answers(outcome, study)
     return findings
 
 
@@ -123,6 +123,14 @@ def _size_studies(setting: _Setting) -> Iterator[FollowUp]:
     titles = ("Split size", "Learning curve")
     for title, options in zip(titles, _size_options(data, setting.options), strict=True):
         yield FollowUp(options.kind, ", ".join([title, *setting.ways]), data, options, (best,))
+
+
+def _size_answers(estimates: Estimates, study: FollowUp) -> list[Finding]:
+    answers = [each for each in answer(estimates) if each["code"] in SIZE_ANSWERS]
+    for each in answers:
+        if study.data.group_name == BLOCKS and "group" in each["message"]:
+            each["message"] += f" A group is one of {SIZE_BLOCKS} blocks of rows."
+    return answers
 
 
 def _folds(setting: _Setting) -> int:
@@ -186,7 +194,8 @@ def _row_order(setting: _Setting, findings: list[Finding]) -> _Candidates:
         yield "shuffled", leak, data, {"shuffle": True}
     elif raised and not raised["numbers"]["sorted"]:
         leak = Leak("row_order", "shuffled", "in row order", True)
-        yield "ordered", leak, _in_blocks(data, _folds(setting)), {"repeats": 1}
+        folds = max(_folds(setting), ORDER_BLOCKS if data.n_rows < LARGE_ROWS else 0)
+        yield "ordered", leak, _in_blocks(data, folds), {"folds": folds, "repeats": 1}
 
 
 def _in_blocks(data: Dataset, count: int) -> Dataset:

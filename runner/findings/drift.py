@@ -30,7 +30,8 @@ def drift(estimates: Estimates, estimate: Estimate) -> Finding:
     assert baseline is not None
     (before, after), (train, test) = (each.estimates[:, column] for each in (baseline, estimate))
     target = data.target if data else "The target"
-    message = f"{target} drifts over time" if study.timed else "The test rows differ in kind"
+    unlike = "The test rows are unlike the training rows"
+    message = f"{target} drifts over time" if study.timed else unlike
     message += (
         f": even the baseline's {study.scored[column].label} goes from {number(before)} on "
         f"training rows to {number(after)} on test rows. "

@@ -8,11 +8,10 @@ import numpy as np
 from runner.evaluate import TEST
 from runner.findings.finding import Finding, Level, finding, number
 from runner.models import BASELINE
-from runner.stats.comparisons import SIGNIFICANT, compare
 from runner.stats.estimates import Estimate, Estimates
 
 # A leak's cost, as a share of the flattered error.
-SERIOUS, NEGLIGIBLE = 0.1, 0.05
+NEGLIGIBLE, SERIOUS, PLAIN = 0.05, 0.1, 0.3
 # A cost below this share of the baseline's error is nothing, however small the model's own.
 NO_COST = 1e-3
 
@@ -55,7 +54,9 @@ class Cost:
     @property
     def is_serious(self) -> bool:
         low, high = self.lax.intervals[0]
-        return self.exceeds(SERIOUS) and not low <= self.strict.test <= high
+        # A check on the table has already shown the cause of any leak but a group's.
+        plain = self.leak.code != "group_leak" and self.exceeds(PLAIN)
+        return plain or (self.exceeds(SERIOUS) and not low <= self.strict.test <= high)
 
     @property
     def proves_leak(self) -> bool:
@@ -105,7 +106,7 @@ def with_honest_score(
 ) -> list[Finding]:
     """The first proven leak's finding starts with the score that is free of them all."""
     first = next(each for each in findings if each["numbers"].get("proven"))
-    headline, numbers = _honest_score(honest, way)
+    headline, numbers = _honest_score(honest, way, findings)
     message, model = f"{headline} {first['message']}", honest.ranked[0].label
     led = finding(
         first["code"], "warning", model, message, **first["numbers"], **numbers, honest_study=study
@@ -138,16 +139,19 @@ def _both_scores(cost: Cost) -> str:
     return f"{text}."
 
 
-def _honest_score(estimates: Estimates, way: str) -> tuple[str, dict[str, float]]:
+def _honest_score(
+    estimates: Estimates, way: str, findings: list[Finding]
+) -> tuple[str, dict[str, float]]:
     best, lead = estimates.ranked[0], estimates.study.lead
     text = f"The honest score is {lead.label} {number(best.test)}, from {best.label} {way}"
     numbers = {"honest_score": best.test}
     baseline = estimates.get(BASELINE, best.place)
     if baseline is None or math.isnan(baseline.test):
         return f"{text}.", numbers
+    compared = (each["numbers"] for each in findings if each["code"] == "comparison")
     if lead.sign * (best.test - baseline.test) <= 0:
         verdict = "is no better than"
-    elif compare(best, baseline).p_value[0] < SIGNIFICANT:
+    elif any(each["model_b"] == BASELINE and each["decided"] for each in compared):
         verdict = "beats"
     else:
         verdict = "is not clearly better than"

@@ -29,7 +29,8 @@ def _importance(each: Finding) -> tuple[int, int]:
     code, warning = each["code"], each["level"] == "warning"
     if each["numbers"].get("proven"):
         return 0, "honest_score" not in each["numbers"]
-    if warning and code in GRAVE:
+    is_small = code != "target_leak" and "worth" in each["numbers"]  # measured, and not proven
+    if warning and code in GRAVE and not is_small:
         return 1, GRAVE.index(code)
     if code in ANSWERS:
         return 2, 0
