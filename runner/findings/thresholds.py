@@ -8,14 +8,13 @@ import numpy as np
 
 from runner.data import Dataset
 from runner.findings.finding import Finding, finding, number
-from runner.findings.imbalance import is_imbalanced
 from runner.metrics import Sample
 from runner.stats.estimates import Estimate, Estimates
 from runner.stats.resampling import TestedRows
 from runner.stats.thresholds import Advice, ScoredRows, advise, implied_threshold
 
 RARE_SHARE = 1 / 3
-HARDLY = 0.25  # a class is predicted less than this many times as often as it occurs
+HARDLY = 0.5  # a class is predicted less than this many times as often as it occurs
 
 
 def thresholds(estimates: Estimates) -> Iterator[Finding]:
@@ -24,13 +23,12 @@ def thresholds(estimates: Estimates) -> Iterator[Finding]:
         return
     for each in estimates.ranked:
         tested = _tested_rows(estimates, each, data)
-        neglects = tested and _neglects_a_class(tested.sample)
-        if not (study.costs or neglects or is_imbalanced(estimates, each)):
+        if not study.costs and (tested is None or neglected_class(tested.sample) is None):
             continue
         rows = ScoredRows.of(tested.sample) if tested else None
         if tested and rows:
             yield _advice(each.label, tested, rows, estimates, data)
-        elif each is estimates.ranked[0]:
+        elif study.costs and each is estimates.ranked[0]:
             why = "that takes a holdout, cross-validation or saved predictions"
             if tested:
                 why = "that takes probabilities or scores, and test rows of both classes"
@@ -47,13 +45,12 @@ def _tested_rows(estimates: Estimates, estimate: Estimate, data: Dataset) -> Tes
     return TestedRows.of(kept, data) if kept else None
 
 
-def _neglects_a_class(sample: Sample) -> bool:
-    """Whether a model that has scores hardly ever predicts a rare class."""
+def neglected_class(sample: Sample) -> int | None:
+    """Of two classes, the rare one if it is hardly ever predicted."""
     support = sample.rows.support[0]
-    rare = support.argmin()
-    if sample.predictions.scores is None or support[rare] > RARE_SHARE * support.sum():
-        return False
-    return bool(sample.calls[0, rare] < HARDLY * support[rare])
+    rare = int(support.argmin())
+    is_rare = support[rare] <= RARE_SHARE * support.sum()
+    return rare if is_rare and sample.calls[0, rare] < HARDLY * support[rare] else None
 
 
 def _advice(
