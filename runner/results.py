@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def _table(name: str, doc: str) -> Any:
-    return property(lambda self: self._run.tables.get(name), doc=doc)
+    return property(lambda self: self._record.tables.get(name), doc=doc)
 
 
 class Results:
@@ -47,32 +47,32 @@ class Results:
     ranking_pairs: pd.DataFrame = _table("ranking_pairs", "Pairs of models across data sets.")
 
     def __init__(self, run: Run, study: Study | None = None) -> None:
-        self._run, self._study = run, study
+        self._record, self._study = run, study
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every table that the run made, by name."""
-        return dict(self._run.tables)
+        return dict(self._record.tables)
 
     @property
     def findings(self) -> list[Finding]:
         """Answers and warnings, each a dict of code, level, model, message and numbers."""
-        return self._run.findings
+        return self._record.findings
 
     @property
     def manifest(self) -> dict[str, Any]:
         """The status, what was read, the engines, library versions and timings."""
-        return self._run.manifest
+        return self._record.manifest
 
     @property
     def config(self) -> dict[str, Any]:
         """The settings of the run."""
-        return self._run.config
+        return self._record.config
 
     @property
     def parts(self) -> dict[str, "Results"]:
         """An audit's further studies by name, or a multirun's jobs by number."""
-        return {name: Results(part) for name, part in self._run.parts.items()}
+        return {name: Results(part) for name, part in self._record.parts.items()}
 
     def refit(self, label: str | None = None) -> "Pipeline":
         """Fit a model on all rows, and tune it again if it was tuned.
@@ -95,7 +95,7 @@ class Results:
             )
         from runner import final_model
 
-        return final_model.refit(self._study, self._run, label)
+        return final_model.refit(self._study, self._record, label)
 
     def plot(self, name: str | None = None, ax: Any = None) -> "Figure":
         """Draw one of the run's plots.
@@ -113,7 +113,7 @@ class Results:
         """
         from runner.report import plots  # matplotlib is slow to import
 
-        return plots.draw(self._run, name, ax)
+        return plots.draw(self._record, name, ax)
 
     def save(
         self,
@@ -145,7 +145,7 @@ class Results:
                 f"{path} is in use, and runs are never overwritten. Name a new folder."
             )
         path.mkdir(parents=True, exist_ok=True)
-        store.write_run(path, self._run, plot_formats, table_formats=table_formats)
+        store.write_run(path, self._record, plot_formats, table_formats=table_formats)
         return path
 
     def __getstate__(self) -> dict[str, Any]:
@@ -153,14 +153,14 @@ class Results:
         return vars(self) | {"_study": None}
 
     def __repr__(self) -> str:
-        return terminal.summary(self._run)
+        return terminal.summary(self._record)
 
     def _repr_html_(self) -> str:
         from runner.report.files import report_page
 
         # In a frame, so that the report's styles and the notebook's leave each other alone.
         frame = 'sandbox style="width: 100%; height: 42rem; border: 0"'
-        return f'<iframe {frame} srcdoc="{html.escape(report_page(self._run))}"></iframe>'
+        return f'<iframe {frame} srcdoc="{html.escape(report_page(self._record))}"></iframe>'
 
 
 def load(folder: str | os.PathLike[str]) -> Results:

@@ -55,7 +55,7 @@ PARAMETERS = {
     ),
     "costs": (
         "dict",
-        "For two classes, as in {'fp': 1, 'fn': 5}. Adds the metric `cost` and advises a threshold.",
+        "For two classes, as in {'fp': 1, 'fn': 5}. Adds the metric `cost` and a threshold.",
     ),
     "groups": (PER_ROW, "Rows of one group stay on one side of every split."),
     "time": (
