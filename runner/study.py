@@ -1,6 +1,6 @@
 """A study: models × splits of a dataset, and an axis."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -10,7 +10,7 @@ import numpy as np
 from runner.data import Dataset, Task
 from runner.metrics import Metric, Truth, supporting_metrics
 from runner.models import Model
-from runner.splits import Plan, Point
+from runner.splits import Plan, Point, Structure, periods
 
 T = TypeVar("T")
 UNSET: Any = None
@@ -29,6 +29,18 @@ class StudyConfig:
     param: str | None = None
     values: Any = None
     measure_leaks: bool = False
+    cv: Any = None
+    gap: Any = None
+    window: Any = None
+    horizon: Any = None
+    origins: Any = None
+    unit: Any = "rows"
+    permutations: Any = 1000
+    columns: Any = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.cv, Iterator):  # several studies may read it
+            self.cv = list(self.cv)
 
 
 class Cache:
@@ -54,6 +66,7 @@ class Study(Cache):
     diagnostics: bool = False  # report the predictions themselves
     fixed_test: bool = False  # a repeat's test rows are the same all along the axis
     follow_ups: tuple[str, ...] = ()  # "leaks" and "sizes"
+    column_sets: dict[str, list[str]] = field(default_factory=dict)  # as in `StudyInfo`
     # A study's own function leaves the rest to `build_study`.
     data: Dataset = UNSET
     options: StudyConfig = UNSET
@@ -67,16 +80,22 @@ class Study(Cache):
         return Truth.of(self.data)
 
     @cached_property
+    def structure(self) -> Structure:
+        """What splits within the training rows must respect."""
+        return Structure.of(self.data)._replace(gap=self.options.gap)
+
+    @cached_property
     def info(self) -> "StudyInfo":
         data, plan = self.data, self.plan
         deviation = data.y - np.average(data.y, weights=data.weights)
         losses = {"mse": deviation**2, "mae": np.abs(deviation)}
+        on_axis = plan.points[:-1] if plan.reference else plan.points
         return StudyInfo(
             task=data.task,
             n_rows=data.n_rows,
             axis=self.axis,
             param=self.param,
-            values=list(self.values or (point.value for point in plan.points)),
+            values=list(self.values or (point.value for point in on_axis)),
             points=plan.points,
             models=[(model.label, model.point) for model in self.models],
             metrics=self.metrics,
@@ -94,12 +113,21 @@ class Study(Cache):
                 for model in self.models
                 if model.grid
             },
+            costs=self.costs,
+            unit=self.options.unit,
+            sides_overlap=plan.sides_overlap,
+            split_notes=[list(note) for note in plan.notes],
+            reference=plan.reference,
+            column_sets=self.column_sets,
+            periods=None if data.time is None else periods(plan, data.time),
         )
 
     def __getstate__(self) -> dict[str, Any]:
         """Workers are sent their splits, so they need no plan."""
-        state = vars(self) | {"info": self.info, "plan": None, "options": None}
-        return {name: value for name, value in state.items() if name not in ("cache", "truth")}
+        options = StudyConfig(gap=self.options.gap)
+        state = vars(self) | {"info": self.info, "plan": None, "options": options}
+        local = ("cache", "truth", "structure")
+        return {name: value for name, value in state.items() if name not in local}
 
 
 @dataclass(frozen=True)
@@ -115,13 +143,27 @@ class StudyInfo:
     models: list[tuple[str, int | None]]  # a label, and its place if the axis runs over models
     metrics: tuple[Metric, ...]
     splits: str
-    shuffled: bool
+    shuffled: bool  # the splits are drawn at random from the whole table
     grouped: bool
     timed: bool
     fixed_test: bool
     diagnostics: bool
     spread: dict[str, float]  # the MSE and MAE of predicting the whole table's mean
     grids: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # by model and parameter
+    costs: dict[str, float] | None = None  # of a false positive and a false negative
+    unit: str = "rows"  # what whole-number sizes count
+    sides_overlap: bool = False  # a given split has a row or a group on both sides
+    split_notes: list[list[str]] = field(default_factory=list)  # a code, a level and a message
+    reference: str | None = None  # as in `Plan`
+    # In an ablation, the columns that each value of the axis leaves out. The first leaves none.
+    column_sets: dict[str, list[str]] = field(default_factory=dict)
+    # With time, each split's first and last training and test times, as ranks. It is not stored.
+    periods: np.ndarray | None = field(default=None, compare=False)
+
+    @property
+    def axis_points(self) -> range:
+        """The points that get estimates: all but a reference."""
+        return range(len(self.points) - bool(self.reference))
 
     @property
     def lead(self) -> Metric:
@@ -151,7 +193,8 @@ class StudyInfo:
         return single or self.leaves_one_out(point)
 
     def describe(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__} | {
+        stored = [name for name in self.__dataclass_fields__ if name != "periods"]
+        return {name: getattr(self, name) for name in stored} | {
             "points": [asdict(point) for point in self.points],
             "models": [list(model) for model in self.models],
             "metrics": [metric.describe() for metric in self.metrics],

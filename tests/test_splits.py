@@ -53,10 +53,10 @@ def test_every_plan_keeps_the_two_sides_apart(name, shuffle, kind):
         rows = random_structure(seed, kind)
         plan = PLANS[name](rows, shuffle)
         splits = list(plan)
-        assert [split[4:] for split in splits] == list(map(tuple, schedule(plan.points).T))
+        assert [split[4:7] for split in splits] == list(map(tuple, schedule(plan.points).T))
         assert_same(plan, [(split.train, split.test) for split in splits])
         inner = inner_splits(rows, splits[-1], 0)
-        assert all(set(fold.order) <= set(splits[-1].train) for fold in inner)
+        assert all({*fold.train, *fold.test} <= set(splits[-1].train) for fold in inner)
         for split in splits + inner:
             assert split.n_train and split.n_test
             assert len({*split.train, *split.test}) == split.n_train + split.n_test
@@ -138,8 +138,8 @@ def test_groups_that_span_all_times_are_refused_up_front():
 
 def test_automatic_repeats_leave_little_monte_carlo_error():
     plan = sized_plan(Structure(1000), [0.5, 0.8, 0.95], "auto", 0, True, "sizes")
-    assert [point.repeats for point in plan.points] == [20, 32, 152]
-    assert len(list(plan)) == plan.n_splits == 204
+    assert [point.repeats for point in plan.points] == [20, 25, 100]
+    assert len(list(plan)) == plan.n_splits == 145
 
 
 @pytest.mark.parametrize("make", [sized_plan, growing_plan])

@@ -1,7 +1,7 @@
 """Which rows train and which test. Splits are drawn one by one and never all held."""
 
 from runner.splits.folds import INNER_FOLDS, fold_plan, inner_splits
-from runner.splits.plan import Plan, Point, Split, Structure, schedule
+from runner.splits.plan import Plan, Point, Split, Structure, periods, schedule
 from runner.splits.sized import growing_plan, sized_plan
 from runner.splits.sizes import parse_sizes
 
@@ -15,6 +15,7 @@ __all__ = [
     "growing_plan",
     "inner_splits",
     "parse_sizes",
+    "periods",
     "schedule",
     "sized_plan",
 ]

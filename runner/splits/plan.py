@@ -1,8 +1,8 @@
 """A split, and the plan that yields a study's splits in a fixed order."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import count
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -12,9 +12,9 @@ import numpy as np
 from runner.data import Dataset
 from runner.errors import InputError
 
-# Monte Carlo error is 1/sqrt(1 + J * n_test/n_train) of the corrected standard error.
-# `repeats=auto` stops at the J that brings this down to a third.
-AUTO_INFORMATION = 8
+# The estimate averages each row's losses, so its Monte Carlo error depends on how often a row is
+# tested. Five times brings it to about a third of the standard error, or less.
+AUTO_TESTS = 5
 AUTO_MIN_SPLITS = 20
 AUTO_MAX_SPLITS = 1000
 
@@ -67,18 +67,37 @@ class Structure(NamedTuple):
     classes: np.ndarray | None = None
     groups: np.ndarray | None = None
     time: np.ndarray | None = None
+    times: np.ndarray | None = None  # what `time` ranks
+    # As the `study.*` keys of these names.
+    gap: Any = None
+    window: Any = None
+    horizon: Any = None
 
     @classmethod
     def of(cls, data: Dataset) -> "Structure":
         classes = data.y if data.task == "classification" else None
-        return cls(data.n_rows, classes, data.groups, data.time)
+        return cls(data.n_rows, classes, data.groups, data.time, data.times)
 
     def subset(self, rows: np.ndarray) -> "Structure":
         classes, groups, time = (
             None if codes is None else np.unique(codes[rows], return_inverse=True)[1]
             for codes in (self.classes, self.groups, self.time)
         )
-        return Structure(len(rows), classes, groups, time)
+        times = None if self.times is None else self.times[rows]
+        return self._replace(n=len(rows), classes=classes, groups=groups, time=time, times=times)
+
+    @property
+    def n_groups(self) -> int:
+        """Without groups, each row is its own."""
+        return self.n if self.groups is None else int(self.groups.max()) + 1
+
+
+class Note(NamedTuple):
+    """What a user should know about a plan. It becomes a finding."""
+
+    code: str
+    level: str
+    message: str
 
 
 @dataclass(frozen=True)
@@ -97,7 +116,13 @@ class Plan:
     points: tuple[Point, ...]
     draws: Callable[[], Sequence[Iterator[Split]]]  # a fresh stream of splits for each point
     description: str
-    shuffled: bool = True
+    shuffled: bool = True  # the splits are drawn at random from the whole table
+    sides_overlap: bool = False  # some split has a row or a group on both sides
+    notes: tuple[Note, ...] = ()
+    # `study.*` keys that have no effect here, with the error for a user who has set one.
+    unused: Mapping[str, str] = field(default_factory=dict)
+    # "resubstitution" or "permutations", if the last point holds those and is not on the axis.
+    reference: str | None = None
 
     @property
     def n_splits(self) -> int:
@@ -121,10 +146,20 @@ def schedule(points: Sequence[Point]) -> np.ndarray:
     return table[:, np.argsort(table[1], kind="stable")]
 
 
+def periods(plan: Plan, time: np.ndarray) -> np.ndarray:
+    """For each split, the first and last time of its training rows and of its test rows."""
+    found = np.full((plan.n_splits, 2, 2), -1)
+    for split in plan:
+        for side, rows in enumerate((split.train, split.test)):
+            if len(times := time[rows]):
+                found[split.position, side] = times.min(), times.max()
+    return found
+
+
 def count_repeats(repeats: Any, test_ratio: float, folds: int = 1) -> int:
     """`study.repeats` as a number, for splits with this n_test / n_train."""
     if repeats == "auto":
-        splits = min(max(AUTO_INFORMATION / test_ratio, AUTO_MIN_SPLITS), AUTO_MAX_SPLITS)
+        splits = min(max(AUTO_TESTS * (1 + 1 / test_ratio), AUTO_MIN_SPLITS), AUTO_MAX_SPLITS)
         return math.ceil(round(splits / folds, 6))
     if isinstance(repeats, bool) or not isinstance(repeats, Integral) or int(repeats) < 1:
         raise InputError(f"study.repeats: {repeats!r} is neither a whole number from 1 nor auto.")
