@@ -89,7 +89,7 @@ def default_run(bench):
 
 
 def auto_repeats(bench):
-    """Under repeats=auto, the MSE's spread over seeds as a share of its interval's standard error"""
+    """Under repeats=auto, the MSE's spread over seeds, as a share of its standard error"""
     lines = {}
     for label in ("least squares", "forest", "tree"):
         runs = [each.estimates().along("model") for each in bench.repeat(automatic, 12, label)]
