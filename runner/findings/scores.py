@@ -9,6 +9,7 @@ from runner.findings.more_data import more_data
 from runner.findings.overfitting import misfits, remark
 from runner.findings.problems import problems
 from runner.findings.sizes import moved_sizes, number_of_folds, seed_luck, split_size
+from runner.findings.thresholds import thresholds
 from runner.models import BASELINE
 from runner.stats.comparisons import NEGLIGIBLE
 from runner.stats.estimates import Estimate, Estimates
@@ -23,7 +24,7 @@ def answer(estimates: Estimates) -> list[Finding]:
     for main in estimates.ranked:
         found += [*split_size(estimates, main), *more_data(estimates, main)]
         found += [_score(estimates, main), *number_of_folds(estimates, main)]
-    found += [*verdicts(estimates), *winners_curse(estimates)]
+    found += [*verdicts(estimates), *winners_curse(estimates), *thresholds(estimates)]
     for main in estimates.ranked:
         found += misfits(estimates, main)
     for best in estimates.ranked[:1]:

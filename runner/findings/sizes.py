@@ -38,13 +38,19 @@ def split_size(estimates: Estimates, main: Estimate) -> Iterator[Finding]:
     if isinstance(best, float):
         amount += " of the groups" if study.grouped and not study.timed else " of the rows"
     else:
-        amount += f" {getattr(study, 'unit', 'rows')}"
+        amount += f" {study.unit}"
     message = f"Train on {amount} to score {main.label} on one split, then refit on all rows."
     edge = f", the {'smallest' if advice.best == 0 else 'largest'} size tried" if at_edge else ""
-    message += (
-        f" At {best}{edge}, one split's {study.lead.label} is off by about "
-        f"±{number(advice.noise, 2)}; repeated cross-validation would cut that by about {cut:.0%}."
-    )
+    message += f" At {best}{edge}, one split's {study.lead.label} "
+    if study.timed:
+        spread = advice.sizes[advice.best].moments[2][TEST, 0]
+        message += f"moves by about ±{number(spread, 2)} from one origin to another."
+        cut = math.nan
+    else:
+        message += (
+            f"is off by about ±{number(advice.noise, 2)}; repeated cross-validation would cut "
+            f"that by about {cut:.0%}."
+        )
     message += _cost_of_keeping(advice)
     numbers = {"low": low, "high": high, "noise": advice.noise, "cv_noise_cut": cut}
     numbers |= {"keep_cost": advice.cost, "at_edge": at_edge}

@@ -62,7 +62,7 @@ def compare(a: Estimate, b: Estimate) -> Comparison:
                 trials = uncertainty.most_trials(a, column, error[column])
                 least = abs(difference[column]) / math.sqrt(trials) if trials else 0.0
                 error[column] = np.maximum(error[column], least)
-    if getattr(a.study, "sides_overlap", False):
+    if a.study.sides_overlap:
         error[:], exact_p = np.nan, {}
 
     tied = np.hypot(difference, error) <= ROUNDING * np.abs(a.estimates[TEST, : len(metrics)])

@@ -86,6 +86,8 @@ class Estimate:
     def where(self) -> str:
         """As in " at size 0.8", or nothing if the axis has one value."""
         study = self.study
+        if study.column_sets:
+            return f" without {study.values[self.place]}" if self.place else ""
         name = study.param or str(study.axis).removeprefix("train_")
         return f" at {name} {study.values[self.place]}" if study.values[1:] or study.param else ""
 
@@ -110,7 +112,10 @@ class Estimate:
         n_splits = len(self.splits)
         if not self.rows or n_splits < 2:
             return False
-        return n_splits <= FEW_SPLITS or not self.study.shuffled or self.rows.count.max() == 1
+        # However many splits there are, they show no more than their few groups do.
+        if n_splits <= FEW_SPLITS or self.study.grouped or not self.study.shuffled:
+            return True
+        return self.rows.count.max() == 1
 
     @cached_property
     def row_scores(self) -> RowScores:

@@ -25,7 +25,7 @@ class Estimates:
         self.table, self.data, self.study, self.seed = table, data, table.study, seed
         self._by_place: dict[tuple[str, int], Estimate] = {}
         self.ledger, self.cells = table, self._by_place
-        points = range(len(self.study.points))
+        points = self.study.axis_points
         resampled = [self._resampled(point) for point in points]
         for model, (label, own_place) in enumerate(self.study.models):
             rows = None
@@ -57,6 +57,8 @@ class Estimates:
     def main(self, label: str) -> Estimate | None:
         """The one that findings speak of: the best value, the most rows, or a usual split."""
         study = self.study
+        if study.column_sets:
+            return self.get(label, 0)
         along = [each for each in self.along(label) if not math.isnan(each.test)]
         if len(along) < 2:
             return along[0] if along else None
@@ -78,7 +80,7 @@ class Estimates:
     def describe_intervals(self) -> str:
         """How the intervals were made, or why there are none."""
         study = self.study
-        if getattr(study, "sides_overlap", False):
+        if study.sides_overlap:
             return (
                 "No intervals or p values are given: the splits test on rows or groups that they "
                 "also train on, so the scores do not estimate those on new data."

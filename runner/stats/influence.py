@@ -51,7 +51,7 @@ class RowScores:
         if name == "precision" and self._calls is not None:
             counted = self._calls
         elif name == "f1" and self._calls is not None:
-            counted = self._calls + self._support
+            counted = (self._calls + self._support) / 2
         every = name in ("balanced_accuracy", "mcc", "roc_auc")
         weights = self._class_weights(counted, every)
         spread = weights**2 @ _inverse(counted)

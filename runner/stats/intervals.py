@@ -51,7 +51,7 @@ def log_slope(metric: Metric, estimate: float) -> float:
 
 
 def interval(
-    metric: Metric, estimate: float, error: float, degrees: float, most_trials: float
+    metric: Metric, estimate: float, error: float, degrees: float, most_trials: float, skew: float
 ) -> Interval:
     """`most_trials` caps how many independent trials a bounded metric can claim to rest on."""
     if not (math.isfinite(estimate) and math.isfinite(error) and degrees > 0):
@@ -67,16 +67,16 @@ def interval(
     if error <= ROUNDING * abs(estimate - (metric.perfect or 0.0)):
         return NO_INTERVAL  # scores that happen to be equal do not show that there is no doubt
     if metric.pooled_as == "explained" and estimate < 1:
-        low, high = on_log_scale(1 - estimate, error / (1 - estimate), t)
+        low, high = on_log_scale(1 - estimate, error / (1 - estimate), t, skew)
         return 1 - high, 1 - low
     if lowest == 0 and estimate > 0:
-        return on_log_scale(estimate, error / estimate, t)
+        return on_log_scale(estimate, error / estimate, t, skew)
     return estimate - t * error, estimate + t * error
 
 
-def on_log_scale(estimate: float, relative_error: float, t: float) -> Interval:
-    factor = math.exp(min(t * relative_error, 50))
-    return estimate / factor, estimate * factor
+def on_log_scale(estimate: float, relative_error: float, t: float, skew: float) -> Interval:
+    half = min(t * relative_error, 50)
+    return estimate * math.exp(half * (skew - 1)), estimate * math.exp(half * (skew + 1))
 
 
 def wilson(share: float, trials: float, z: float) -> Interval:

@@ -27,8 +27,8 @@ def make_tables(estimates: Estimates) -> dict[str, pd.DataFrame]:
     tables = {"scores": _scores(estimates), "summary": _summary(estimates)}
     if len(study.labels) > 1:
         tables["comparison"] = _comparison(estimates)
-    if estimates.table.chosen:
-        tables["tuning"] = _tuning(estimates)
+    if chosen := _chosen(estimates):
+        tables["tuning"] = _tuning(estimates, chosen)
     if study.diagnostics and estimates.data is not None:
         tables |= diagnostic_tables(estimates.table, estimates.data)
     if rows := [_rows(each) for each in map(estimates.main, study.labels) if each and each.rows]:
@@ -76,6 +76,7 @@ def _split_columns(estimates: Estimates, model: np.ndarray, split: np.ndarray) -
 def _scores(estimates: Estimates) -> pd.DataFrame:
     table, study = estimates.table, estimates.study
     by_point = np.argsort(table.point, kind="stable")
+    by_point = by_point[table.point[by_point] < len(study.axis_points)]
     model, position, subset = np.nonzero((table.done[..., None] & (table.sizes > 0))[:, by_point])
     split = by_point[position]
     columns = _split_columns(estimates, model, split) | {
@@ -165,12 +166,17 @@ def _comparison(estimates: Estimates) -> pd.DataFrame:
     return _from_lines(lines, ["model_a", "model_b", "place", "metric", *COMPARED], study)
 
 
-def _tuning(estimates: Estimates) -> pd.DataFrame:
-    chosen = [
+def _chosen(estimates: Estimates) -> list[tuple[int, int, str, str]]:
+    table = estimates.table
+    return [
         (model, split, param, str(value))
-        for (model, split), params in sorted(estimates.table.chosen.items())
+        for (model, split), params in sorted(table.chosen.items())
+        if table.point[split] in estimates.study.axis_points
         for param, value in params.items()
     ]
+
+
+def _tuning(estimates: Estimates, chosen: list[tuple[int, int, str, str]]) -> pd.DataFrame:
     model, split, param, value = zip(*chosen, strict=True)
     columns = _split_columns(estimates, np.array(model), np.array(split))
     return _with_axis(columns | {"param": list(param), "value": list(value)}, estimates.study)

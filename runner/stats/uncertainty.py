@@ -37,6 +37,9 @@ SMALL_SAMPLE = 1.5
 # Under leave-one-out the corrected t doubles the variance of a mean over rows.
 LEAVE_ONE_OUT_FACTOR = math.sqrt(2)
 LEAST_DEGREES = 4
+# A table that lacks the rare large errors looks both better and surer than it is, so intervals for
+# squared errors lean towards the worse side by this share of their half-width.
+SQUARED_SKEW = 0.2
 
 Errors = tuple[np.ndarray, np.ndarray]  # for each metric, a standard error and degrees of freedom
 
@@ -44,7 +47,7 @@ Errors = tuple[np.ndarray, np.ndarray]  # for each metric, a standard error and 
 def intervals_of(estimate: Estimate) -> list[Interval]:
     study = estimate.study
     metrics = study.scored[: len(study.metrics) + 1]
-    if getattr(study, "sides_overlap", False):
+    if study.sides_overlap:
         return [NO_INTERVAL] * len(metrics)
     errors, degrees = _own_errors(estimate, metrics)
     found = []
@@ -54,7 +57,11 @@ def intervals_of(estimate: Estimate) -> list[Interval]:
             found.append(wilson(value, trials, quantile(math.inf)))
         else:
             most = most_trials(estimate, column, error) if study.task == "classification" else 0
-            found.append(interval(metric, value, error, float(degrees[column]), most))
+            if len(estimate.splits) > 1:
+                most /= SHARED_TRAINING**2
+            squared = "mse" in (metric.pooled_from, estimate.names[column])
+            skew = SQUARED_SKEW if squared and len(estimate.splits) > 1 else 0.0
+            found.append(interval(metric, value, error, float(degrees[column]), most, skew))
     return found
 
 
