@@ -2,126 +2,142 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from runner.data.columns import is_whole, ranks, read_codes, read_column
+from runner.data.column import Column
 from runner.data.dataset import Dataset, Task
-from runner.data.features import candidates, encode, select, to_matrix
-from runner.data.settings import DatasetConfig
-from runner.data.table import Cells, Column, Table, fold
-from runner.data.target import infer_task, make_target, parse_task, read_outcome
-from runner.data.transforms import Transform, parse_transforms, take_log
-from runner.errors import InputError, suggest
-
-FEWEST_ROWS = 4
-
-
-def find_roles(table: Table, config: DatasetConfig) -> tuple[Cells, Cells | None, Cells | None]:
-    """The target, group and time columns."""
-    if config.target is None:
-        hint = suggest("", (cells.name for cells in table.columns))
-        raise InputError(f"dataset.target: name the column of {table.name} to predict. {hint}")
-    return (
-        table.find("target", config.target),
-        None if config.group is None else table.find("group", config.group),
-        None if config.time is None else table.find("time", config.time),
-    )
+from runner.data.features import (
+    candidates,
+    check_names,
+    encode,
+    features_of,
+    read_feature,
+    to_matrix,
+)
+from runner.data.inference import read_codes
+from runner.data.markers import marker_notes
+from runner.data.roles import Roles, joined, with_structure
+from runner.data.schema import Schema, find_columns
+from runner.data.settings import DatasetConfig, blaming
+from runner.data.target import from_target
+from runner.data.transforms import NO_TRANSFORM, Transform, parse_transforms, take_log
+from runner.data.unusable import (
+    COUNTER,
+    FREE_TEXT,
+    IDENTIFIER,
+    NESTED,
+    identity_codes,
+    named_like_id,
+    row_names,
+    why_constant,
+    why_identifying,
+)
+from runner.errors import InputError
+from runner.io.table import Cells, Table
 
 
 def without_features(
     name: str,
-    target: Cells,
-    group: Cells | None,
-    time: Cells | None,
+    roles: Roles,
+    test: Roles | None,
     config: DatasetConfig,
     hint: Task | None,
-    *,
-    hint_is_firm: bool = False,
-    absent: np.ndarray | None = None,
+    **choices: Any,
 ) -> Dataset:
-    """The rows that have a target (and are not `absent`), with their groups and times."""
-    task = parse_task(config.task, target.style)
-    column = read_outcome(target, task)
-    untargeted = column.blank
-    rows = np.flatnonzero(~(untargeted if absent is None else untargeted | absent))
-    fewest = FEWEST_ROWS if absent is None else 2
-    if len(rows) < fewest:
-        raise InputError(
-            f'{name} has too few rows: {len(rows)} with a value of "{target.name}", '
-            f"and at least {fewest} are needed."
-        )
-    dropped = {"no target": int(untargeted.sum())}
-    dropped["no prediction"] = len(untargeted) - len(rows) - dropped["no target"]
-    if len(rows) < len(untargeted):
-        target = target.take(rows)
-        column = read_outcome(target, task)
-    if task is None and hint_is_firm and column.kind == "number":
-        task = hint if hint == "regression" or is_whole(column.values) else None
-    outcome = make_target(target, column, task or infer_task(target, column, hint), config.positive)
-    notes = column_notes([(target, column)])
-    if outcome.classes.dtype.kind == "U" and not target.style.in_memory:
-        notes += tuple(
-            f'"{label}" counts as a class. If it means no value, list it in dataset.missing.'
-            for label in outcome.classes
-            if fold(label) in ("na", "n/a", "null", "-")
-        )
-    return Dataset(
-        name=name,
-        target=target.name,
-        task=outcome.task,
-        y=outcome.y,
-        matrix=np.empty((len(rows), 0)),
-        features=(),
-        rows=rows,
-        classes=outcome.classes,
-        positive=outcome.positive,
-        groups=None if group is None else _structure(group.take(rows), "group"),
-        time=None if time is None else _structure(time.take(rows), "time"),
-        times=None if time is None else _times(time.take(rows)),
-        max_levels=config.max_levels,
-        group_name=None if group is None else group.name,
-        time_name=None if time is None else time.name,
-        dropped_rows={why: count for why, count in dropped.items() if count},
-        notes=notes,
+    """The rows that have a target, with their groups, times, weights and folds."""
+    if config.max_levels is not None and not (
+        isinstance(config.max_levels, int | np.integer) and config.max_levels >= 2
+    ):
+        raise InputError(f"dataset.max_levels: {config.max_levels!r} is not 2 or more.")
+    target = roles.target
+    dataset, column = from_target(
+        name, target, test.target if test else None, config, hint, **choices
     )
+    notes = column_notes([(target, column)]) + dataset.notes
+    if column.n_marked:
+        notes += marker_notes({target.name: column.n_marked})
+    rows, test_rows = source_rows(dataset)
+    dataset = replace(dataset, notes=notes, max_levels=config.max_levels)
+    return with_structure(dataset, roles.take(rows), test.take(test_rows) if test else None)
+
+
+def source_rows(dataset: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """The dataset's rows in the training table, and in the test table."""
+    n_train = dataset.n_rows if dataset.is_test is None else int((~dataset.is_test).sum())
+    return dataset.rows[:n_train], dataset.rows[n_train:]
 
 
 def with_features(
     dataset: Dataset,
     table: Table,
+    test: Table | None,
     config: DatasetConfig,
+    target: str | None,
+    roles: set[str],
     *,
     prune: bool = True,
     block: np.ndarray | None = None,
 ) -> Dataset:
-    """Add the table's features. `block` is the table as floats, used if nothing changes it."""
-    structure = {dataset.group_name, dataset.time_name}
-    chosen, left_out = candidates(table, config, dataset.target, structure)
+    """Add the features. `target` and `roles` name the table's columns that have other uses.
+
+    `block` is the candidate columns as floats, and becomes the matrix if all of them are used.
+    """
+    rows, test_rows = source_rows(dataset)
+    chosen, left_out = candidates(table, config, target, roles)
+    check_names(table, chosen)
     transforms = parse_transforms(table, config.columns)
-    if dataset.target in transforms:
-        dataset = _transform_target(dataset, table, transforms[dataset.target])
-    selection = select(chosen, dataset.rows, transforms, prune=prune and config.features is None)
-    left_out |= selection.left_out
-    encoded = [
-        pair
-        for cells, column in selection.used
-        for pair in encode(cells, column, transforms.get(cells.name, Transform())).items()
-    ]
-    if not encoded:
+    if target in transforms:
+        dataset = _log_target(dataset, table, test, transforms[target])
+    used, unused = _read_columns(chosen, rows, transforms, prune and config.features is None)
+    left_out |= {cells.name: why for cells, _, why in unused}
+    if not used:
         reasons = "; ".join(f'"{name}" is {why}' for name, why in list(left_out.items())[:5])
         fix = " Name some in dataset.features." if left_out else " Check dataset.separator."
-        fix = "" if table.columns[0].style.in_memory else fix
+        fix = "" if table.columns[0].in_memory and not left_out else fix
         raise InputError(f"{table.name} has no feature columns: {reasons or 'only a target'}.{fix}")
-    if block is None or block.shape != (dataset.n_rows, len(encoded)):
-        block = to_matrix([values for _, values in encoded])
+    with blaming("dataset.test_path"):
+        names = [cells.name for cells, _, _ in used]
+        tested = (
+            {c: t.take(test_rows) for c, t in zip(names, find_columns(test, names), strict=True)}
+            if test
+            else {}
+        )
+    types, values = [], []
+    marked = {cells.name: column.n_marked for cells, column, _ in unused if cells.markers}
+    for cells, column, by_value in used:
+        transform = transforms.get(cells.name, NO_TRANSFORM)
+        kind, parts, n_marked = encode(cells, column, transform, by_value, tested.get(cells.name))
+        types.append(kind)
+        values += parts
+        if cells.markers:
+            marked[cells.name] = n_marked
+    if block is None or block.shape != (dataset.n_rows, len(values)):
+        block = to_matrix(values)
+    excluded = set(table.columns).difference(chosen)
+    skipped = [c.take(rows) for c in table.columns if c in excluded and c.name not in roles]
+    codes = _identities(unused + _judge_names(skipped, rows), test, test_rows)
+    shown = roles.difference([target, dataset.weight_name, dataset.fold_name]).union(codes)
+    every = tuple(cells.name for cells in table.columns)
+    notes = column_notes((cells, column) for cells, column, _ in used)
+    if any(marked.values()) or not any("dataset.missing blanked" in note for note in dataset.notes):
+        notes += marker_notes(marked)
     return replace(
         dataset,
         matrix=block,
-        features=tuple(feature for feature, _ in encoded),
+        features=tuple(feature for kind in types for feature in features_of(kind)),
+        schema=Schema(
+            every, tuple(types), None, target, tuple(name for name in every if name in shown)
+        ),
         left_out=left_out,
-        identifiers=selection.identifiers,
-        notes=table.notes + dataset.notes + column_notes(selection.used),
+        identifiers={
+            name: each
+            for name, each in codes.items()
+            if left_out[name] == IDENTIFIER and each is not None and each.max() + 1 < len(each)
+        },
+        row_names=row_names([each for each in codes.values() if each is not None]),
+        notes=table.notes + dataset.notes + notes,
     )
 
 
@@ -134,37 +150,72 @@ def column_notes(columns: Iterable[tuple[Cells, Column]]) -> tuple[str, ...]:
     return tuple(f"In {', '.join(quoted)}, {note}." for note, quoted in names.items())
 
 
-def _structure(cells: Cells, role: str) -> np.ndarray:
-    # Numbers keep their own order, even in a categorical.
-    column = (read_codes if role == "group" else read_column)(replace(cells, categorical=False))
-    key = cells.style.key(role)
-    if (blank := column.blank).any():
-        raise InputError(
-            f'{key}: "{cells.name}" has no value in row {cells.lines[np.argmax(blank)]}. '
-            f"Every row needs a {role}: fill it in, or remove the row."
-        )
-    if role == "time" and column.kind == "category":
-        raise InputError(
-            f'{key}: "{cells.name}" holds text such as "{cells.values[0]}", which has no order '
-            "in time. Use a column of numbers, or of dates such as 2024-01-31."
-        )
-    return ranks(column)
+def _read_columns(
+    chosen: list[Cells], rows: np.ndarray, transforms: dict[str, Transform], prune: bool
+) -> tuple[list[tuple[Cells, Column, bool]], list[tuple[Cells, Column, str]]]:
+    """The columns to use, as `read_feature` gives them, and the others with the reason."""
+    used, unused = [], []
+    for whole in chosen:
+        cells = whole.take(rows)
+        judged = prune and cells.name not in transforms
+        if judged and (cells.nested or named_like_id(cells.name)):
+            column, by_value = read_codes(cells), False
+        else:
+            column, by_value = read_feature(cells, transforms.get(cells.name, NO_TRANSFORM))
+        why = None
+        if judged:
+            why = NESTED if cells.nested else why_constant(column)
+            why = why or why_identifying(cells.name, column, rows)
+        if why is None or (why == COUNTER and len(chosen) == 1):
+            used.append((cells, column, by_value))
+        else:
+            unused.append((cells, column, why))
+    return used, unused
 
 
-def _times(cells: Cells) -> np.ndarray:
-    column = read_column(replace(cells, categorical=False))
-    if column.kind != "date":
-        return column.values
-    return np.rint(column.values * 86_400e3).astype("datetime64[ms]").astype("datetime64[us]")
+def _judge_names(skipped: list[Cells], rows: np.ndarray) -> list[tuple[Cells, Column, str]]:
+    """Of the columns that the settings leave out, those that name their rows."""
+    likely = (cells for cells in skipped if cells.is_text or named_like_id(cells.name))
+    typed = ((cells, read_codes(cells)) for cells in likely if not cells.nested)
+    return [
+        (c, column, why) for c, column in typed if (why := why_identifying(c.name, column, rows))
+    ]
 
 
-def _transform_target(dataset: Dataset, table: Table, transform: Transform) -> Dataset:
+def _identities(
+    unused: list[tuple[Cells, Column, str]], test: Table | None, test_rows: np.ndarray
+) -> dict[str, np.ndarray | None]:
+    """Codes for each column that names its rows, and None for one that only counts them."""
+    found: dict[str, np.ndarray | None] = {}
+    for cells, column, why in unused:
+        if why == COUNTER or (why == IDENTIFIER and _is_serial(column)):
+            found[cells.name] = None
+        elif why in (IDENTIFIER, FREE_TEXT):
+            n_rows = len(cells.lines) + len(test_rows)
+            if test and (others := test.named(cells.name)):
+                column = read_codes(joined(cells, others[0].take(test_rows)))
+            found[cells.name] = identity_codes(column, n_rows, blanks_differ=why == IDENTIFIER)
+    return found
+
+
+def _is_serial(column: Column) -> bool:
+    return column.kind == "number" and bool((np.diff(column.values) == 1).all())
+
+
+def _log_target(
+    dataset: Dataset, table: Table, test: Table | None, transform: Transform
+) -> Dataset:
     if transform != Transform(log=True) or dataset.task != "regression":
         raise InputError(
             f'dataset.columns: "{dataset.target}" is the target, which can only take log, '
             "and only in regression."
         )
-    cells = table.find("target", dataset.target).take(dataset.rows)
+    rows, test_rows = source_rows(dataset)
+    y = take_log(table.named(dataset.target)[0].take(rows), dataset.y[: len(rows)])
+    if test:
+        lines = test.columns[0].lines[test_rows]
+        cells = Cells(dataset.target, dataset.y[len(rows) :], lines)
+        with blaming("dataset.test_path"):
+            y = np.r_[y, take_log(cells, cells.values)]
     note = f'The target is the logarithm of "{dataset.target}", and scores are on that scale.'
-    y = take_log(cells, Column("number", dataset.y)).values
-    return replace(dataset, y=y, notes=(*dataset.notes, note))
+    return replace(dataset, y=y, log_target=True, notes=(*dataset.notes, note))

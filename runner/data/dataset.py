@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import joblib
 import numpy as np
 import pandas as pd
-from scipy import sparse
+
+from runner.data.containers import hashable_content, take_columns, take_rows
+
+if TYPE_CHECKING:
+    from runner.data.schema import Schema
 
 Task = Literal["regression", "classification"]
 Scaling = Literal["standardise", "min-max", "mean-normalise"]
@@ -38,7 +42,7 @@ class Dataset:
     y: np.ndarray  # float64 values, or int64 positions in `classes`
     matrix: Any  # float64, NaN for a missing number; CSR if the caller's X was sparse
     features: tuple[Feature, ...]
-    rows: np.ndarray  # each row's position in the source table, from 0
+    rows: np.ndarray  # each row's position in its source table (or test table), from 0
     classes: np.ndarray = field(default_factory=lambda: np.empty(0))  # sorted as by np.unique
     positive: int | None = None  # a position in `classes`, when there are two
     raw: Any = None  # the caller's own X, for estimators that are used as they are
@@ -53,6 +57,9 @@ class Dataset:
     weight_name: str | None = None
     fold_name: str | None = None
     max_levels: int | None = None  # a category's rarer levels are pooled inside each split
+    pairwise: bool = False  # `raw` is a kernel or distance matrix, with a column for each row
+    log_target: bool = False  # `y` is the logarithm of the table's values
+    schema: "Schema | None" = None
     left_out: dict[str, str] = field(default_factory=dict)  # column: why
     dropped_rows: dict[str, int] = field(default_factory=dict)  # why: how many
     identifiers: dict[str, np.ndarray] = field(default_factory=dict)  # left-out ids that repeat
@@ -71,16 +78,33 @@ class Dataset:
     @cached_property
     def original(self) -> Any:
         """The features for an estimator that does its own preprocessing."""
-        if self.raw is not None:
-            return self.raw
-        return pd.DataFrame(
-            {
-                feature.name: np.array(feature.levels)[column.astype(int)]
-                if feature.levels
-                else column
-                for feature, column in zip(self.features, self.matrix.T, strict=True)
-            }
-        )
+        return self.frame() if self.raw is None else self.raw
+
+    def frame(self, *, categorical: bool = False) -> pd.DataFrame:
+        """The features by name, with categories as text or in pandas' `category` dtype."""
+
+        def column(feature: Feature, values: np.ndarray) -> Any:
+            if not feature.levels:
+                return values
+            labels = np.array(feature.levels)[values.astype(int)]
+            return pd.Categorical(labels) if categorical else labels
+
+        pairs = zip(self.features, self.matrix.T, strict=True)
+        return pd.DataFrame({feature.name: column(feature, values) for feature, values in pairs})
+
+    def reader(self, output: Literal["matrix", "original"] = "matrix") -> Any:
+        """A transformer from new rows, written as this table's were, to `matrix` or `original`.
+
+        None if `original` is the caller's X with all of its columns.
+        """
+        from runner.data.reader import ArrayReader, ColumnSelector, TableReader
+
+        assert self.schema is not None
+        if output == "original" and self.raw is not None:
+            return None if self.schema.kept is None else ColumnSelector(self.schema)
+        if self.schema.columns:
+            return TableReader(self.schema, as_frame=output == "original")
+        return ArrayReader(self.schema)
 
     def subset(self, keep: np.ndarray) -> "Dataset":
         """The same dataset with only the rows at the positions `keep`."""
@@ -91,6 +115,7 @@ class Dataset:
         def kept(values: np.ndarray | None) -> np.ndarray | None:
             return None if values is None else values[keep]
 
+        raw = None if self.raw is None else take_rows(self.raw, keep)
         fold = kept(self.fold)
         if fold is not None:
             fold = np.where(fold < 0, -1, np.searchsorted(np.unique(fold[fold >= 0]), fold))
@@ -99,7 +124,7 @@ class Dataset:
             y=self.y[keep],
             matrix=self.matrix[keep],
             rows=self.rows[keep],
-            raw=None if self.raw is None else take_rows(self.raw, keep),
+            raw=take_columns(raw, keep) if self.pairwise else raw,
             groups=recoded(self.groups),
             time=recoded(self.time),
             times=kept(self.times),
@@ -112,11 +137,20 @@ class Dataset:
 
     def fingerprint(self) -> str:
         """A hash of everything in the data that decides results."""
-        names = [(feature.name, *feature.levels) for feature in self.features]
-        matrix = self.matrix if sparse.issparse(self.matrix) else np.ascontiguousarray(self.matrix)
-        parts = (matrix, self.y, self.groups, self.time, repr((names, self.classes.tolist())))
-        more = (self.times, self.weights, self.fold, self.is_test, self.max_levels)
-        return str(joblib.hash((parts, more), hash_name="sha1"))
+        features = [(each.name, each.kind, each.scaling, each.levels) for each in self.features]
+        settings = (features, self.task, self.classes.tolist(), self.positive, self.max_levels)
+        raw = None if self.raw is self.matrix else hashable_content(self.raw)
+        vectors = (
+            self.y,
+            self.groups,
+            self.time,
+            self.times,
+            self.weights,
+            self.fold,
+            self.is_test,
+        )
+        parts = (hashable_content(self.matrix), raw, vectors, repr(settings))
+        return str(joblib.hash(parts, hash_name="sha1"))
 
     def describe(self) -> dict[str, Any]:
         """What was understood, as plain values: printed before fitting and stored with the run."""
@@ -141,10 +175,3 @@ class Dataset:
             "dropped_rows": self.dropped_rows,
             "notes": list(self.notes),
         }
-
-
-def take_rows(table: Any, rows: np.ndarray) -> Any:
-    """Rows, by position, of an array, a sparse matrix, a DataFrame or a Series."""
-    if isinstance(table, np.ndarray) and table.flags.c_contiguous:
-        return table.take(rows, axis=0)  # several times as quick as indexing
-    return table.iloc[rows] if hasattr(table, "iloc") else table[rows]

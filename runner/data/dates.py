@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from runner.data.labels import distinct, tidy
-from runner.data.numerals import is_missing
-from runner.data.table import Cells, Column, flags
+from runner.data.column import Column
+from runner.io.numbers import is_missing
+from runner.io.table import Cells
+from runner.io.text import distinct, strip, to_mask
 
 EPOCH = datetime(1970, 1, 1)
 SECONDS_A_DAY = 86_400
@@ -37,22 +38,21 @@ MONTH_NAME = re.compile(
 )
 DECORATION = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b")
 SAMPLED = 30
+CLOCK = "time of day"  # the unit of such a column
 
 
 def read_dates(cells: Cells) -> Column | None:
     """The column as dates, or None if it does not hold dates. Bare times of day are hours."""
     if not cells.is_text:
         return _from_datetimes(cells.values) if cells.values.dtype.kind == "M" else None
-    sample = tidy(pc.unique(cells.values[: SAMPLED * 100]))
-    sample = sample.filter(~is_missing(sample, cells.style))[:SAMPLED]
-    if len(sample) and sum(map(_could_be_date, _split(sample)["day"].to_pylist())) * 2 <= len(
-        sample
-    ):
+    sample = strip(pc.unique(cells.values[: SAMPLED * 100]))
+    sample = sample.filter(~is_missing(sample))[:SAMPLED]
+    n_likely = sum(map(_could_be_date, _split(sample)["day"].to_pylist()))
+    if len(sample) and n_likely <= len(sample) / 2:
         return None
-    if not cells.style.missing:
-        with suppress(pa.ArrowInvalid):
-            return _from_datetimes(cells.values.cast(pa.timestamp("us")).to_numpy())
-    return _as_typed(cells)
+    with suppress(pa.ArrowInvalid):
+        return _from_datetimes(cells.values.cast(pa.timestamp("us")).to_numpy())
+    return _parse_formatted(cells)
 
 
 def calendar_parts(days: np.ndarray) -> dict[str, np.ndarray]:
@@ -70,6 +70,10 @@ def calendar_parts(days: np.ndarray) -> dict[str, np.ndarray]:
         "hour": hours % 24,
     }
     return {name: np.where(known, part, np.nan) for name, part in parts.items()}
+
+
+def to_datetimes(days: np.ndarray) -> np.ndarray:
+    return np.rint(days * SECONDS_A_DAY * 1e6).astype("datetime64[us]")
 
 
 def _from_datetimes(moments: np.ndarray) -> Column:
@@ -114,24 +118,27 @@ def _seconds(parts: dict[str, Any]) -> np.ndarray:
 
     half = pc.utf8_lower(parts["half"])
     hour = number("hour")
-    hour = np.where(flags(pc.equal(half, "")), hour, hour % 12 + 12 * flags(pc.equal(half, "pm")))
+    hour = np.where(
+        to_mask(pc.equal(half, "")), hour, hour % 12 + 12 * to_mask(pc.equal(half, "pm"))
+    )
     zone = number("zone_hour") * 60 + number("zone_minute")
-    zone = np.where(flags(pc.equal(parts["sign"], "-")), -zone, zone)
+    zone = np.where(to_mask(pc.equal(parts["sign"], "-")), -zone, zone)
     return (hour * 60 + number("minute") - zone) * 60 + number("second")
 
 
-def _as_typed(cells: Cells) -> Column | None:
+def _parse_formatted(cells: Cells) -> Column | None:
     words, codes = distinct(cells.values)
-    words = tidy(words)
-    present = ~is_missing(words, cells.style)
+    words = strip(words)
+    present = ~is_missing(words)
     parts = _split(words)
     seconds = np.where(present, _seconds(parts), np.nan)
     spellings, day_codes = distinct(pc.if_else(present, parts["day"], ""))
     days = spellings.to_pylist()
     if days == [""]:
-        return Column("number", seconds[codes] / 3600, note="times of day are read as hours")
-    orders = [cells.style.date_order] if cells.style.date_order else ["day", "month"]
-    if not cells.style.date_order and any(re.fullmatch(r"\d\d-\d\d-\d\d", day) for day in days):
+        hours = seconds[codes] / 3600
+        return Column("number", hours, note="times of day are read as hours", unit=CLOCK)
+    orders = [cells.notation.date_order] if cells.notation.date_order else ["day", "month"]
+    if not cells.notation.date_order and any(re.fullmatch(r"\d\d-\d\d-\d\d", day) for day in days):
         orders.append("year")
     readings = {o: np.array([_day_number(day, o) for day in days])[day_codes] for o in orders}
     unread = {order: np.isnan(reading) & present for order, reading in readings.items()}
@@ -139,7 +146,7 @@ def _as_typed(cells: Cells) -> Column | None:
     if unread[best].any():
         if sum(not _could_be_date(day) for day in days) > max(2, len(days) / 5):
             return None
-        raise cells.fault(
+        raise cells.error(
             unread[best][codes],
             "is not a date like the others in the column",
             "Correct it, list it in dataset.missing, check dataset.date_order, "
@@ -149,11 +156,11 @@ def _as_typed(cells: Cells) -> Column | None:
     for other in others:
         differs = (readings[other] != readings[best]) & present
         if differs.any() and not unread[other].any():
-            raise cells.fault(
+            raise cells.error(
                 differs[codes],
                 f"could have the {best} or the {other} first",
                 f"Set dataset.date_order={best} or dataset.date_order={other}.",
             )
         note = f"dates have the {best} first" if differs.any() else note
     moments = (readings[best] * SECONDS_A_DAY + seconds) / SECONDS_A_DAY
-    return Column("date", moments[codes], note=note)
+    return Column("date", moments[codes], note=note, date_order=best if note else None)

@@ -1,105 +1,121 @@
 """Choose the feature columns, and turn each into columns of the matrix."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
+import pyarrow.compute as pc
 
-from runner.data.columns import read_codes, read_column
+from runner.data.categories import read_labels
+from runner.data.column import Column
 from runner.data.dataset import Feature
 from runner.data.dates import calendar_parts
-from runner.data.labels import in_order, read_labels
-from runner.data.settings import DatasetConfig
-from runner.data.table import Cells, Column, Table
-from runner.data.transforms import Transform, take_log
-from runner.data.unusable import (
-    COUNTER,
-    IDENTIFIER,
-    named_like_id,
-    repeating_codes,
-    why_constant,
-    why_identifying,
-)
+from runner.data.inference import read_as, read_codes, read_column
+from runner.data.schema import ColumnType, as_levels, column_type
+from runner.data.settings import DatasetConfig, blaming
+from runner.data.transforms import Transform
+from runner.data.unusable import why_constant
 from runner.errors import InputError
+from runner.io.table import Cells, Table
+from runner.io.text import matches
 
 BLANK_LEVEL = "(blank)"
 BLOCK_ROWS = 2048
-
-
-@dataclass(frozen=True)
-class Selection:
-    used: list[tuple[Cells, Column]] = field(default_factory=list)
-    left_out: dict[str, str] = field(default_factory=dict)
-    identifiers: dict[str, np.ndarray] = field(default_factory=dict)
+OTHER_TARGET = "another target"
+# The words that `pandas.read_csv` turns into missing values, and that files have as levels.
+PANDAS_MISSING = r"^(NA|N/A|n/a|#N/A|#NA|<NA>|None|NULL|null|NaN|nan)$"
 
 
 def candidates(
-    table: Table, config: DatasetConfig, target: str, structure: set[str | None]
+    table: Table, config: DatasetConfig, target: str | None, roles: set[str]
 ) -> tuple[list[Cells], dict[str, str]]:
     """The columns that the settings allow, and why the others are left out."""
-    dropped = [cells for name in config.drop or () for cells in table.matching("drop", name)]
+    dropped = [c for name in config.drop or () for c in table.find_all("dataset.drop", name)]
     left_out = {cells.name: "in dataset.drop" for cells in dropped if cells.name != target}
+    others = [cells for cells in table.columns if cells.name not in roles]
     if config.features is None:
-        chosen = [cells for cells in table.columns if cells.name not in {target, *structure}]
+        targets = {c.name for name in config.other_targets or () for c in table.named(name)}
+        left_out = {
+            cells.name: OTHER_TARGET for cells in others if cells.name in targets
+        } | left_out
+        chosen = others
     else:
-        chosen = list(dict.fromkeys(table.find("features", name) for name in config.features))
+        chosen = list(dict.fromkeys(table.find("dataset.features", n) for n in config.features))
         names = {cells.name for cells in chosen}
         if target in names:
             raise InputError(f'dataset.features: "{target}" is the target. Take it off the list.')
-        for cells in table.columns:
-            if cells.name not in names and cells.name not in {target, *structure}:
+        for cells in others:
+            if cells.name not in names:
                 left_out.setdefault(cells.name, "not in dataset.features")
-    chosen = [cells for cells in chosen if cells.name not in left_out]
+    return [cells for cells in chosen if cells.name not in left_out], left_out
+
+
+def check_names(table: Table, chosen: list[Cells]) -> None:
     for name, count in Counter(cells.name for cells in chosen).items():
         if count > 1:
             raise table.repeated(name)
-    return chosen, left_out
 
 
-def select(
-    chosen: list[Cells], rows: np.ndarray, transforms: dict[str, Transform], *, prune: bool
-) -> Selection:
-    """Type the columns, and with `prune` leave out the unusable ones."""
-    selection = Selection()
-    for whole in chosen:
-        cells, transform = whole.take(rows), transforms.get(whole.name)
-        judged = prune and transform is None
-        if transform and transform.one_hot:
-            column = _as_category(cells)
-        else:
-            column = (read_codes if judged and named_like_id(cells.name) else read_column)(cells)
-        reason = judged and (why_constant(column) or why_identifying(cells.name, column, rows))
-        if not reason or (reason == COUNTER and len(chosen) == 1):
-            selection.used.append((cells, column))
-            continue
-        selection.left_out[cells.name] = reason
-        if reason == IDENTIFIER and (codes := repeating_codes(column)) is not None:
-            selection.identifiers[cells.name] = codes
-    return selection
+def read_feature(cells: Cells, transform: Transform) -> tuple[Column, bool]:
+    """The typed column, and whether it is a category of numbers."""
+    if cells.nested:
+        raise InputError(
+            f'Column "{cells.name}" holds lists or records, which cannot be a feature. '
+            "Give each of their values its own column, or leave it out."
+        )
+    if not transform.one_hot:
+        return read_column(cells), False
+    column = read_codes(cells)
+    if column.kind == "number":
+        return as_levels(cells, column), True
+    return column if column.kind == "category" else read_as(cells, read_labels), False
 
 
-def encode(cells: Cells, column: Column, transform: Transform) -> dict[Feature, np.ndarray]:
-    """The matrix columns that one typed column gives."""
-    name = cells.name
+def encode(
+    cells: Cells, column: Column, transform: Transform, by_value: bool, test: Cells | None
+) -> tuple[ColumnType, list[np.ndarray], int]:
+    """A column's type, its matrix columns, and the count of marked cells.
+
+    The type is settled by the training cells. The `test` cells only add rows and unseen levels.
+    """
     if (transform.log and column.kind != "number") or (transform.scaling and column.levels):
         raise InputError(
-            f'dataset.columns: "{name}" is a {column.kind}, so it cannot take '
+            f'dataset.columns: "{cells.name}" is a {column.kind}, so it cannot take '
             f"{'log' if transform.log else transform.scaling}."
         )
-    if column.kind == "category":
-        named = pa.array([level or BLANK_LEVEL for level in column.levels.to_pylist()])
-        levels, codes = in_order(Column("category", column.values, named))
-        return {Feature(name, "category", tuple(levels)): codes}
-    parts = {name: (take_log(cells, column) if transform.log else column).values}
+    kind = column_type(cells, column, transform=transform, by_value=by_value)
+    values, levels, n_marked = kind.encode(cells, column), column.levels, column.n_marked
     if column.kind == "date":
-        for part, values in calendar_parts(column.values).items():
-            if not why_constant(Column("number", values)):
-                parts[f"{name} ({part})"] = values
-    return {
-        Feature(part, column.kind, scaling=transform.scaling, column=name): values
-        for part, values in parts.items()
-    }
+        parts = calendar_parts(column.values).items()
+        varied = {name: part for name, part in parts if not why_constant(Column("number", part))}
+        kind, values = replace(kind, parts=tuple(varied)), [*values, *varied.values()]
+    if test is not None:
+        with blaming("dataset.test_path"):
+            more = kind.read(test)
+            values = [np.r_[pair] for pair in zip(values, kind.encode(test, more), strict=True)]
+        levels, n_marked = more.levels, n_marked + more.n_marked
+    if column.kind == "category":
+        shown = pc.if_else(pc.equal(levels, ""), BLANK_LEVEL, levels)
+        order = pc.sort_indices(shown).to_numpy().astype(np.int64)
+        position = np.argsort(order)
+        null = None if cells.in_memory else _null_level(column)
+        null = None if null is None else int(position[null])
+        kind, values = (
+            replace(kind, levels=levels.take(order), null_level=null),
+            [position[values[0]]],
+        )
+    return kind, values, n_marked
+
+
+def features_of(kind: ColumnType) -> list[Feature]:
+    if kind.kind == "category":
+        return [Feature(kind.name, "category", level_names(kind.levels.to_pylist()))]
+    names = [kind.name, *(f"{kind.name} ({part})" for part in kind.parts)]
+    return [Feature(name, kind.kind, (), kind.transform.scaling, kind.name) for name in names]
+
+
+def level_names(levels: list[str]) -> tuple[str, ...]:
+    return tuple(level or BLANK_LEVEL for level in levels)
 
 
 def to_matrix(columns: list[np.ndarray]) -> np.ndarray:
@@ -107,13 +123,13 @@ def to_matrix(columns: list[np.ndarray]) -> np.ndarray:
     matrix = np.empty((len(columns[0]), len(columns)))
     for start in range(0, len(matrix), BLOCK_ROWS):
         block = slice(start, start + BLOCK_ROWS)
-        matrix[block] = np.array([values[block] for values in columns]).T
+        matrix[block] = np.array([values[block] for values in columns], dtype=float).T
     return matrix
 
 
-def _as_category(cells: Cells) -> Column:
-    """Numbers go by their value, so that 1 and 1.0 are one level."""
-    column = read_codes(cells)
-    if column.kind == "number":
-        return read_labels(Cells(cells.name, column.values, cells.lines))
-    return column if column.kind == "category" else read_labels(cells)
+def _null_level(column: Column) -> int | None:
+    """The commonest level that pandas would read as missing, unless there is a blank one."""
+    alike = matches(column.levels, PANDAS_MISSING)
+    if not alike.any() or column.blank.any():
+        return None
+    return int(np.argmax(np.bincount(column.values, minlength=len(alike)) * alike))

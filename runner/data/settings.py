@@ -1,12 +1,14 @@
 """The `dataset.*` keys."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
-from runner.errors import InputError, suggest
+from runner.errors import InputError
+from runner.io.options import ReadOptions
 
-T = TypeVar("T")
+FILE_KEYS = ("target", "sheet", "encoding", "separator", "header", "decimal", "date_order")
 
 
 @dataclass
@@ -36,9 +38,15 @@ class DatasetConfig:
     decimal: str | None = None  # point or comma
     date_order: str | None = None  # what comes first: day, month or year
 
+    def read_options(self, max_bytes: int) -> ReadOptions:
+        return ReadOptions(**{key: getattr(self, key) for key in FILE_KEYS}, max_bytes=max_bytes)
 
-def choose(key: str, value: object, options: Mapping[str, T]) -> T:
-    """The option that a setting names, in any letter case."""
-    if (spelling := str(value).strip().casefold()) not in options:
-        raise InputError(f'{key}: "{value}" is not valid. {suggest(value, options)}')
-    return options[spelling]
+
+@contextmanager
+def blaming(key: str) -> Iterator[None]:
+    """Start the message of any bad input in the block with `key`."""
+    try:
+        yield
+    except InputError as error:
+        message = str(error).removeprefix("dataset.path: ").removeprefix(f"{key}: ")
+        raise InputError(f"{key}: {message}") from error

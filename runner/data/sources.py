@@ -4,22 +4,21 @@ from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
-from pyarrow import ArrowException
 
-from runner.data.build import find_roles, with_features, without_features
+from runner.data.build import with_features, without_features
 from runner.data.dataset import Dataset, Task
-from runner.data.delimited import read_delimited
-from runner.data.frames import frame_table
-from runner.data.settings import DatasetConfig, choose
-from runner.data.stored import read_parquet, read_workbook
-from runner.data.table import Table
-from runner.data.unpack import DEFAULT_MAX_BYTES, ZIP, read_bytes, starts_with
-from runner.errors import InputError, one_line, suggest
+from runner.data.markers import with_markers
+from runner.data.roles import find_roles
+from runner.data.settings import DatasetConfig, blaming
+from runner.errors import InputError, one_line
+from runner.io.files import read_file
+from runner.io.frames import frame_table
+from runner.io.options import DEFAULT_MAX_BYTES, ReadOptions, choose
+from runner.io.table import Table
 
 BUNDLED_TARGETS = {"boston": "MEDV", "auto_mpg": "mpg", "example_predictions": "truth"}
 SKLEARN_TABLES = ("diabetes", "breast_cancer", "iris", "wine", "digits")
 SOURCES = {source: source for source in ("file", "openml", *BUNDLED_TARGETS, *SKLEARN_TABLES)}
-OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
 def load_dataset(
@@ -27,77 +26,71 @@ def load_dataset(
 ) -> Dataset:
     """The dataset that the `dataset.*` keys describe.
 
-    `task_hint` decides for a target of a few whole numbers. `max_bytes` limits the size of the
+    `task_hint` decides for a target of a few whole numbers. `max_bytes` limits the size of a
     file and of what it unpacks to.
     """
-    table, config = read_source(config, max_bytes)
-    name = config.name or table.name
-    dataset = without_features(name, *find_roles(table, config), config, task_hint)
-    dataset = with_features(dataset, table, config, prune=config.source in ("file", "openml"))
-    # The cells take several times the room of the matrix, and the allocator would hold on to it.
-    del table
+    dataset = _load(config, task_hint, max_bytes)
+    # The cells took several times the room of the matrix, and the allocator would hold on to it.
     pa.default_memory_pool().release_unused()
     return dataset
 
 
+def _load(config: DatasetConfig, task_hint: Task | None, max_bytes: int) -> Dataset:
+    table, config = read_source(config, max_bytes)
+    roles = find_roles(table, config)
+    options = replace(config.read_options(max_bytes), target=roles.target.name, second_file=True)
+    test = test_roles = None
+    if config.test_path is not None:
+        with blaming("dataset.test_path"):
+            test = read_file(config.test_path, options)
+            test_roles = roles.found_in(test)
+    dataset = without_features(config.name or table.name, roles, test_roles, config, task_hint)
+    prune = config.source in ("file", "openml")
+    dataset = with_features(
+        dataset, table, test, config, dataset.target, roles.names(), prune=prune
+    )
+    assert dataset.schema is not None
+    notes = tuple(f"In the test file: {note}" for note in test.notes) if test else ()
+    schema = replace(dataset.schema, options=options)
+    return replace(dataset, schema=schema, notes=dataset.notes + notes)
+
+
 def read_source(config: DatasetConfig, max_bytes: int) -> tuple[Table, DatasetConfig]:
-    """The table, and the config with the source's own target where it names none."""
+    """The table, and the config with what the source adds to it."""
     source = choose("dataset.source", config.source, SOURCES)
     config = replace(config, source=source)
+    options = config.read_options(max_bytes)
     if source == "file":
-        return _read_file(_existing(config.path), config, max_bytes), config
-    if config.path is not None:
+        table = read_file(config.path, options)
+    elif config.path is not None:
         raise InputError(f"dataset.path: {source} takes no path. Add dataset=file to read yours.")
-    if source == "openml":
-        return _read_openml(config)
-    config = replace(config, target=config.target or BUNDLED_TARGETS.get(source, "target"))
+    elif source == "openml":
+        table, targets = _read_openml(config.name, options)
+        if len(targets) > 1:
+            config = replace(config, other_targets=[*(config.other_targets or ()), *targets])
+    else:
+        table = _read_bundled(source, options)
+    return with_markers(table, config.missing), config
+
+
+def _read_bundled(source: str, options: ReadOptions) -> Table:
     if source in BUNDLED_TARGETS:
-        path = Path(__file__).with_name("bundled") / f"{source}.csv"
-        return replace(_read_file(path, config, max_bytes), name=source), config
+        target = BUNDLED_TARGETS[source]
+        options = replace(options, target=options.target or target, encoding="utf-8")
+        table = read_file(Path(__file__).with_name("bundled") / f"{source}.csv", options)
+        return replace(table, name=source, target=target)
     from sklearn import datasets
 
     frame = getattr(datasets, f"load_{source}")(as_frame=True).frame
-    return frame_table(source, frame, config), config
+    return replace(frame_table(source, frame, options), target="target")
 
 
-def _existing(given: str | None) -> Path:
-    if not given:
-        raise InputError("dataset.path: name the table to read, as in dataset.path=houses.csv.")
-    try:
-        path = Path(given).expanduser()
-    except RuntimeError:  # such as ~draft.csv, where no user is called draft.csv
-        path = Path(given)
-    if path.is_dir():
-        raise InputError(f"dataset.path: {given} is a folder. Name the table in it.")
-    if not path.exists():
-        hint = suggest(path.name, (other.name for other in path.parent.glob("*")))
-        hint = hint if hint.startswith("Did") else "Check the path."
-        raise InputError(f"dataset.path: there is no file {given}. {hint}")
-    return path
-
-
-def _read_file(path: Path, config: DatasetConfig, max_bytes: int) -> Table:
-    try:
-        data = read_bytes(path, max_bytes)
-        if starts_with(data, ZIP, OLD_EXCEL):
-            return read_workbook(path.name, data[:], config, max_bytes)
-        if config.sheet is not None:
-            raise InputError(f"dataset.sheet: {path.name} is not a workbook, so it has no sheets.")
-        if starts_with(data, b"PAR1\x15"):
-            return read_parquet(path.name, data, config, max_bytes)
-        return read_delimited(path.name, data, config)
-    except (MemoryError, ArrowException) as error:  # Arrow also fails to start its threads
-        raise InputError(
-            f"dataset.path: {path.name} does not fit in memory ({one_line(error)})."
-        ) from error
-
-
-def _read_openml(config: DatasetConfig) -> tuple[Table, DatasetConfig]:
+def _read_openml(given: str | None, options: ReadOptions) -> tuple[Table, list[str]]:
     from sklearn import datasets
 
-    if config.name is None:
+    if given is None:
         raise InputError("dataset.name: give the OpenML data set's name or id.")
-    name = str(config.name).strip()
+    name = str(given).strip()
     which = {"data_id": int(name)} if name.isdecimal() else {"name": name}
     try:
         found = datasets.fetch_openml(**which, as_frame=True)
@@ -106,6 +99,8 @@ def _read_openml(config: DatasetConfig) -> tuple[Table, DatasetConfig]:
             f'dataset.name: cannot fetch "{name}" from OpenML ({one_line(error)}). '
             "Check the name and the connection."
         ) from error
-    if config.target is None and len(found.target_names) == 1:
-        config = replace(config, target=found.target_names[0])
-    return frame_table(name, found.frame, config), config
+    targets = list(found.target_names)
+    if len(targets) > 1 and options.target is None:
+        raise InputError(f"dataset.target: {name} has several. Choose from {', '.join(targets)}.")
+    table = frame_table(name, found.frame, options)
+    return replace(table, target=targets[0] if targets else None), targets

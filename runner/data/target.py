@@ -1,41 +1,37 @@
-"""The target column: its task, classes and positive class."""
+"""The target column: its task and classes, and the rows that have a value."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
-import pyarrow.compute as pc
 
-from runner.data.columns import EXACT_INTEGERS, is_whole, read_codes, read_column
-from runner.data.dataset import Task
-from runner.data.labels import in_order
-from runner.data.settings import choose
-from runner.data.table import Cells, Column, Style, fold, spell
-from runner.errors import InputError, suggest
+from runner.data.column import Column, in_order, is_whole
+from runner.data.dataset import Dataset, Task
+from runner.data.inference import read_codes, read_column
+from runner.data.markers import blank_text
+from runner.data.positive import positive_class
+from runner.data.schema import column_type
+from runner.data.settings import DatasetConfig, blaming
+from runner.errors import InputError
+from runner.io.options import choose
+from runner.io.table import Cells
+from runner.io.text import as_text, matches, simplify
 
 TASKS: dict[str, Task] = {"regression": "regression", "classification": "classification"}
 FEW_VALUES = 20
+FEWEST_ROWS = 4
 NO_LABEL = ("?", "nan", "#n/a", "<na>")  # unlike NA or None, never the name of a class
-YES = frozenset({"1", "true", "t", "yes", "y", "ja", "oui", "si", "sí", "positive", "pos", "+"})
-NO = frozenset({"0", "false", "f", "no", "n", "nein", "non", "negative", "neg", "-"})
 
 
-@dataclass(frozen=True, eq=False)
-class Target:
-    task: Task
-    y: np.ndarray
-    classes: np.ndarray = field(default_factory=lambda: np.empty(0))
-    positive: int | None = None
-
-
-def parse_task(task: str | None, style: Style) -> Task | None:
-    return None if task is None else choose(style.key("task"), task, TASKS)
+def parse_task(task: str | None) -> Task | None:
+    return None if task is None else choose("dataset.task", task, TASKS)
 
 
 def read_outcome(cells: Cells, task: Task | None) -> Column:
     """A column of true or predicted values."""
-    style = replace(cells.style, missing=cells.style.missing + NO_LABEL)
-    cells = replace(cells, style=style if cells.is_text else cells.style)
+    if cells.nested:
+        raise InputError(f'dataset.target: "{cells.name}" holds lists. Give one value a row.')
+    cells = _without_non_labels(cells)
     column = (read_codes if task == "classification" and cells.is_text else read_column)(cells)
     if cells.categorical:
         with suppress(InputError):
@@ -44,14 +40,90 @@ def read_outcome(cells: Cells, task: Task | None) -> Column:
     if column.kind == "date" or (column.kind == "category" and task == "regression"):
         wrong = ~column.blank
         if column.kind == "category":
-            digits = pc.match_substring_regex(column.levels, r"^[-+]?[\d.,]+$")
-            wrong &= ~np.asarray(digits)[column.values]
+            wrong &= ~matches(column.levels, r"^[-+]?[\d.,]+$")[column.values]
         problem = "is a date" if column.kind == "date" else "is not a number, as regression needs"
-        raise cells.fault(wrong, problem, "Check the target and the task.")
+        raise cells.error(wrong, problem, "Check the target and the task.")
     return column
 
 
-def infer_task(cells: Cells, column: Column, hint: Task | None) -> Task:
+def from_target(
+    name: str,
+    cells: Cells,
+    test: Cells | None,
+    config: DatasetConfig,
+    hint: Task | None,
+    *,
+    hint_is_firm: bool = False,
+    absent: np.ndarray | None = None,
+) -> tuple[Dataset, Column]:
+    """A dataset of the rows that have a target and are not `absent`, and the typed target."""
+    task = parse_task(config.task)
+    column = read_outcome(cells, task)
+    blank = column.blank
+    rows = np.flatnonzero(~(blank if absent is None else blank | absent))
+    fewest = FEWEST_ROWS if absent is None else 2
+    if len(rows) < fewest:
+        raise InputError(
+            f'{name} has too few rows: {len(rows)} with a value of "{cells.name}", '
+            f"and at least {fewest} are needed."
+        )
+    dropped = {"no target": int(blank.sum()), "no prediction": int((~blank).sum()) - len(rows)}
+    if len(rows) < len(blank):
+        cells = cells.take(rows)
+        column = replace(read_outcome(cells, task), n_marked=column.n_marked)
+    if task is None and hint_is_firm and column.kind == "number":
+        task = hint if hint == "regression" or is_whole(column.values) else None
+    task = task or _infer_task(cells, column, hint)
+    y, classes, positive = _encode(cells, column, task, config.positive)
+    is_test, notes = None, []
+    if test is not None:
+        with blaming("dataset.test_path"):
+            column, test_rows = _with_test_rows(cells, column, test, task)
+        dropped["no target, among the test rows"] = len(test.lines) - len(test_rows)
+        is_test, rows = np.arange(len(column.values)) >= len(rows), np.r_[rows, test_rows]
+        if task == "regression":
+            y = column.values.astype(float)
+        else:
+            classes, y = _classes(cells, column)
+            if len(unseen := np.setdiff1d(y, y[~is_test])):
+                positive = positive_class(classes, y, config.positive)
+                shown = ", ".join(f'"{label}"' for label in classes[unseen[:5]])
+                notes.append(f"No model can predict classes that only test rows have: {shown}.")
+    if classes.dtype.kind == "U" and not cells.in_memory:
+        notes += [
+            f'"{label}" counts as a class. If it means no value, list it in dataset.missing.'
+            for label in classes
+            if simplify(label) in ("na", "n/a", "null", "-")
+        ]
+    dataset = Dataset(
+        name=name,
+        target=cells.name,
+        task=task,
+        y=y,
+        matrix=np.empty((len(rows), 0)),
+        features=(),
+        rows=rows,
+        classes=classes,
+        positive=positive,
+        is_test=is_test,
+        dropped_rows={why: count for why, count in dropped.items() if count},
+        notes=tuple(notes),
+    )
+    return dataset, column
+
+
+def either_task(cells: Cells, n_values: int) -> InputError:
+    return InputError(
+        f'dataset.task: "{cells.name}" holds {n_values} different whole numbers, which could be '
+        "classes or amounts. Set dataset.task=classification or dataset.task=regression."
+    )
+
+
+def _without_non_labels(cells: Cells) -> Cells:
+    return cells if cells.verbatim else blank_text(cells, NO_LABEL)[0]
+
+
+def _infer_task(cells: Cells, column: Column, hint: Task | None) -> Task:
     if column.kind == "category" or (cells.categorical and hint is None):
         return "classification"
     if len(np.unique(column.values[: 10 * FEW_VALUES])) > FEW_VALUES:
@@ -66,83 +138,57 @@ def infer_task(cells: Cells, column: Column, hint: Task | None) -> Task:
     return hint or "regression"
 
 
-def either_task(cells: Cells, n_values: int) -> InputError:
-    key = cells.style.key("task")
-    return InputError(
-        f'{key}: "{cells.name}" holds {n_values} different whole numbers, which could be classes '
-        f"or amounts. Set {key}=classification or {key}=regression."
-    )
-
-
-def make_target(cells: Cells, column: Column, task: Task, positive: object) -> Target:
-    """The target, from a column with no blanks."""
-    key = cells.style.key("target")
+def _encode(
+    cells: Cells, column: Column, task: Task, positive: object
+) -> tuple[np.ndarray, np.ndarray, int | None]:
+    """y, the classes and the positive class, from a column with no blanks."""
     if (column.values == column.values[0]).all():
         raise InputError(
-            f'{key}: "{cells.name}" has only one class or value, "{spell(cells.values[0])}". '
-            "At least two are needed."
+            f'dataset.target: "{cells.name}" has only one class or value, '
+            f'"{as_text(cells.values[0])}". At least two are needed.'
         )
     if task == "regression":
         if positive is not None:
-            raise InputError(f"{cells.style.key('positive')}: regression has no positive class.")
-        return Target(task, column.values)
-    classes, y = _classes(column, cells)
+            raise InputError("dataset.positive: regression has no positive class.")
+        return column.values.astype(float, copy=False), np.empty(0), None
+    classes, y = _classes(cells, column)
     if len(classes) > max(FEW_VALUES, 0.9 * len(y)):
         raise InputError(
-            f'{key}: "{cells.name}" has {len(classes):,} different values in {len(y):,} rows, '
-            "too many to be classes. Check the target and the task."
+            f'dataset.target: "{cells.name}" has {len(classes):,} different values in '
+            f"{len(y):,} rows, too many to be classes. Check the target and the task."
         )
-    return Target(task, y, classes, positive_class(classes, positive, cells.style))
+    return y, classes, positive_class(classes, y, positive)
 
 
-def label_key(label: object) -> str:
-    """The same text for Yes and yes, and for 1 and 1.0."""
-    with suppress(ValueError):
-        if abs(number := float(str(label))) < EXACT_INTEGERS:
-            return spell(number + 0.0)
-    return fold(label)
+def _with_test_rows(
+    cells: Cells, column: Column, test: Cells, task: Task
+) -> tuple[Column, np.ndarray]:
+    """The training column followed by the test rows that have a target, and those rows."""
+    target_type = column_type(cells, column)
+    test = _without_non_labels(replace(test, verbatim=cells.verbatim))
+    whole = target_type.read(test)
+    if not len(rows := np.flatnonzero(~whole.blank)):
+        raise InputError(f'no test row has a value of "{cells.name}", so none can be scored.')
+    test = test.take(rows)
+    more = target_type.read(test)
+    if task == "classification":
+        unseen = ~np.isin(more.values, column.values)
+        fractions = column.kind == "number" and is_whole(column.values) > is_whole(more.values)
+        if unseen.all() or fractions:
+            raise test.error(unseen, "is not a class of the training rows", "Spell them alike.")
+    values, n_marked = np.r_[column.values, more.values], column.n_marked + whole.n_marked
+    return replace(column, values=values, levels=more.levels, n_marked=n_marked), rows
 
 
-def match_label(label: object, keys: dict[str, int]) -> int | None:
-    """A label's position among classes; failing all else, True, yes and 1 are alike."""
-    key = label_key(label)
-    if key in keys:
-        return keys[key]
-    alike = [keys[other] for words in (YES, NO) if key in words for other in words & keys.keys()]
-    return alike[0] if len(alike) == 1 and len(keys) == 2 else None
-
-
-def class_keys(classes: np.ndarray) -> dict[str, int]:
-    return {label_key(label): position for position, label in enumerate(classes.tolist())}
-
-
-def positive_class(classes: np.ndarray, positive: object, style: Style) -> int | None:
-    key, labels = style.key("positive"), classes.tolist()
-    if positive is not None:
-        if len(labels) != 2:
-            raise InputError(f"{key}: only two classes can have one, and there are {len(labels)}.")
-        exact = labels.index(positive) if positive in labels else None
-        if (
-            found := match_label(positive, class_keys(classes)) if exact is None else exact
-        ) is None:
-            raise InputError(f'{key}: there is no class "{positive}". {suggest(positive, labels)}')
-        return found
-    if len(labels) != 2:
-        return None
-    if classes.dtype.kind != "U":
-        return 1
-    return max((0, 1), key=lambda i: (label_key(labels[i]) in YES, fold(labels[i])))
-
-
-def _classes(column: Column, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
+def _classes(cells: Cells, column: Column) -> tuple[np.ndarray, np.ndarray]:
     if column.kind == "category":
-        levels, codes = in_order(column)
+        levels, codes = in_order(column.levels, column.values)
         labels = np.array(levels)
-        if sorted(map(fold, levels)) == ["false", "true"] and not cells.verbatim:
-            labels = np.array([fold(level) == "true" for level in levels])
+        if sorted(map(simplify, levels)) == ["false", "true"] and not cells.verbatim:
+            labels = np.array([simplify(level) == "true" for level in levels])
     else:
         labels, codes = np.unique(column.values, return_inverse=True)
-        # scikit-learn refuses fractions as labels.
-        labels = labels.astype(np.int64) if is_whole(labels) else labels.astype(str)
+        if labels.dtype.kind == "f":  # scikit-learn refuses fractions as labels
+            labels = labels.astype(np.int64) if is_whole(labels) else labels.astype(str)
     classes, order = np.unique(labels, return_inverse=True)
     return classes, order[codes].astype(np.int64)

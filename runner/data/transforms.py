@@ -1,14 +1,14 @@
 """`dataset.columns`: transforms by column."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from runner.data.dataset import Scaling
-from runner.data.settings import choose
-from runner.data.table import Cells, Column, Table
 from runner.errors import InputError
+from runner.io.options import choose
+from runner.io.table import Cells, Table
 
 SCALINGS: tuple[Scaling, ...] = ("standardise", "min-max", "mean-normalise")
 STEPS = {step: step for step in ("log", "one-hot", *SCALINGS)}
@@ -22,19 +22,22 @@ class Transform:
     scaling: Scaling | None = None
 
 
+NO_TRANSFORM = Transform()
+
+
 def parse_transforms(table: Table, columns: dict[str, Any] | None) -> dict[str, Transform]:
     """The transforms, by the table's own column names."""
     return {
-        table.find("columns", name).name: _parse(f"dataset.columns.{name}", steps)
+        table.find("dataset.columns", name).name: _parse(f"dataset.columns.{name}", steps)
         for name, steps in (columns or {}).items()
         if steps is not None
     }
 
 
-def take_log(cells: Cells, column: Column) -> Column:
-    if (undefined := column.values <= 0).any():
-        raise cells.fault(undefined, "has no logarithm", "Remove log from dataset.columns.")
-    return replace(column, values=np.log(column.values))
+def take_log(cells: Cells, values: np.ndarray) -> np.ndarray:
+    if (undefined := values <= 0).any():
+        raise cells.error(undefined, "has no logarithm", "Remove log from dataset.columns.")
+    return np.log(values)
 
 
 def _parse(key: str, given: Any) -> Transform:

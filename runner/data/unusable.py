@@ -4,12 +4,13 @@ import re
 
 import numpy as np
 
-from runner.data.columns import is_whole, ranks
-from runner.data.table import Column
+from runner.data.column import Column, is_whole
 
 IDENTIFIER = "an identifier"
 COUNTER = "a row counter"
 EMPTY = "empty"
+FREE_TEXT = "free text"
+NESTED = "lists or records"
 ENTITY = (
     "row|record|sample|serial|case|subject|patient|customer|client|user|account|order|invoice"
     "|ticket|phone|employee|student|participant|respondent|member|item|product|transaction|obs"
@@ -18,7 +19,10 @@ ID_NAME = re.compile(
     rf"(.* )?(id|uuid|guid|identifier)|id .*|({ENTITY}) ?(id|key|code|number|num|no|nr)"
 )
 INDEX_NAME = re.compile(r"unnamed( \d+)?|index|idx|row|rownames?|level 0|s no|sr no|")
-MEASURE_NAME = re.compile(r"(.* )?(x|age|year|month|week|day|hour|dose|size|price|rank)s?( .*)?")
+MEASURE_NAME = re.compile(
+    r"(.* )?([tx]\d*|time|timestep|step|period|trend|epoch|cycle|age|year|quarter|month|week|day"
+    r"|hour|minute|second|dose|size|price|rank)s?( .*)?"
+)
 TEXT_NAME = re.compile(r"(.* )?(comment|note|remark|description|text|review)s?")
 FEW_IDS = 10  # up to here, a column such as store_id is a useful category
 MANY_LEVELS = 20
@@ -63,14 +67,26 @@ def why_identifying(name: str, column: Column, rows: np.ndarray) -> str | None:
     return None
 
 
-def repeating_codes(column: Column) -> np.ndarray | None:
-    """An identifier as codes, if rows share them. Rows that lack one share nothing."""
-    blank = column.blank
-    if column.kind == "category" and len(column.levels) == len(blank):
-        return None
-    codes = np.where(blank, len(blank) + np.arange(len(blank)), ranks(column))
-    found, codes = np.unique(codes, return_inverse=True)
-    return codes if len(found) < len(codes) else None
+def identity_codes(column: Column, n_rows: int, *, blanks_differ: bool) -> np.ndarray:
+    """Codes from 0 for a column's values. Rows beyond its end each get their own."""
+    codes = column.values
+    if column.kind != "category":
+        codes = np.unique(codes, return_inverse=True)[1]
+    alone = np.ones(n_rows, bool)
+    alone[: len(codes)] = column.blank if blanks_differ else False
+    if not alone.any():
+        return codes.astype(np.int64)
+    codes = np.where(alone, n_rows + np.arange(n_rows), np.resize(codes, n_rows))
+    return np.unique(codes, return_inverse=True)[1]
+
+
+def row_names(columns: list[np.ndarray]) -> np.ndarray | None:
+    """Codes that differ wherever those of any of the columns do."""
+    names = max(columns, key=np.max, default=None)
+    for codes in columns:
+        if names is not None and codes is not names and names.max() + 1 < len(names):
+            names = np.unique(names * len(names) + codes, return_inverse=True)[1]
+    return names
 
 
 def _words(name: str) -> str:
@@ -92,7 +108,7 @@ def _why_text(words: str, column: Column) -> str | None:
         n_filled >= FEWEST_JUDGED and n_levels > 0.9 * n_filled
     )
     if (length >= 3 and TEXT_NAME.fullmatch(words)) or (length >= 5 and varied):
-        return "free text"
+        return FREE_TEXT
     if varied or _is_scattered(column) or (ID_NAME.fullmatch(words) and n_levels > FEW_IDS):
         return IDENTIFIER
     return None

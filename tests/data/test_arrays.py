@@ -14,7 +14,8 @@ Y = np.linspace(0, 1, 8)
 def test_arrays_keep_every_column(convert):
     dataset = from_arrays(convert(X), np.r_[np.nan, Y[1:]][:, None])
     np.testing.assert_array_equal(sparse.csr_array(dataset.matrix).toarray(), X[1:])
-    assert dataset.raw.shape == (7, 3)
+    assert np.shape(dataset.raw) == (7, 3)
+    assert isinstance(dataset.raw, list) == (convert is np.ndarray.tolist)
     assert sparse.issparse(dataset.matrix) == (convert is sparse.coo_array)
 
 
@@ -102,7 +103,7 @@ def test_a_hint_settles_the_task_where_y_allows(y, hint, task, prepare):
         (pd.DataFrame({"price": Y}), "prize", {}, 'Did you mean "price"'),
         (np.where(X == 4, np.inf, X), Y, {}, "column . is infinite"),
         (np.zeros((8, 2, 2)), Y, {}, "rows by columns"),
-        (X, [1, 2, 3, 1] * 2, {}, "Set task=classification"),
+        (X, [1, 2, 3, 1] * 2, {}, "Set dataset.task=classification"),
         (X, [0, 1] * 4, {"positive": 2}, 'positive: there is no class "2"'),
     ],
 )

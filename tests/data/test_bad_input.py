@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pytest
 
 from runner.data import DatasetConfig, load_dataset
 from runner.errors import InputError
+from runner.io import compression
 from tests.data.test_forms import NAMES, make_rows, workbook, zipped
 
 GOOD = "x,y\n3,1.5\n1,2.5\n4,0.5\n1,3.5\n5,4.5\n"
@@ -129,12 +131,17 @@ def test_the_limit_covers_what_a_file_unpacks_to(write, pack):
     assert load_dataset(config, max_bytes=len(content) + 1).n_rows == 5005
 
 
-def test_a_huge_archive_is_refused_from_its_start(write):
-    # The damaged end is an error of another kind, and must never be reached.
-    content = gzip.compress(bytes(1 << 24)) * 1200
-    config = DatasetConfig(path=write(content[:4_000_000] + bytes([7]) * 16_000_000), target="y")
+def test_a_huge_archive_is_measured_without_being_held(write, monkeypatch):
+    monkeypatch.setattr(compression, "KEPT_BYTES", 1 << 10)
+    config = DatasetConfig(path=write(gzip.compress(bytes(1 << 20)) * 40), target="y")
+    tracemalloc.start()
     with pytest.raises(InputError, match=r"limits\.file_bytes"):
-        load_dataset(config)
+        load_dataset(config, max_bytes=1 << 25)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1 << 22
+    config.path = write(gzip.compress((GOOD + HEADLESS * 1000).encode()))
+    assert load_dataset(config).n_rows == 5005
 
 
 def test_the_limit_covers_parquet_and_far_cells(write):

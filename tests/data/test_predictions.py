@@ -53,7 +53,7 @@ def test_fractions_mean_regression():
     [
         (["a", "b", "a"], ["a", "b", "c"], 'row 2: "c" is a third label'),
         (["a", "b", "c"], [0, 1, 2], "shares no label"),
-        ([1, 2, 3] * 3, [1, 2, 4] * 3, "task=classification or task=regression"),
+        ([1, 2, 3] * 3, [1, 2, 4] * 3, "task=classification or dataset.task=regression"),
         ([0.5, 1.5, 2.5], ["a", "b", "a"], "not a number"),
         ([0, 1, 1], [0, 1], "m: it has 2 values, but y_true has 3"),
     ],

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from runner.data.header import Header, Row
-from runner.data.numerals import COMMON_MISSING, is_number
-from runner.data.table import Style
-from runner.data.unpack import Bytes
 from runner.errors import InputError
+from runner.io.compression import Bytes
+from runner.io.header import Header, Row
+from runner.io.numbers import COMMON_MISSING, is_number
+from runner.io.table import Notation
 
 WIDE_GAPS = "  "  # aligned columns whose cells may hold single spaces
 BATCH_ROWS = 20_000
@@ -27,7 +27,7 @@ class Body(NamedTuple):
     short: tuple[int, ...] = ()  # the numbers of rows that were filled up with blanks
 
 
-def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
+def split_lines(lines: Iterable[str], separator: str) -> Iterator[Row]:
     if separator == WIDE_GAPS:
         return (re.split(r"\s{2,}|\t", line.strip()) for line in lines)
     if separator == " ":
@@ -35,14 +35,14 @@ def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def read_tidy(
-    data: Bytes, encoding: str, separator: str, header: Header, head: list[Any], style: Style
+def read_typed(
+    data: Bytes, encoding: str, separator: str, header: Header, head: list[Any], notation: Notation
 ) -> Body | None:
     """The quickest way, on all cores: columns that start as plain numbers are parsed at once.
 
     None if any row breaks the pattern that `head`, the first rows' columns, sets.
     """
-    mark, markers = style.decimal or style.usual_decimal, [*COMMON_MISSING, *style.missing]
+    mark, markers = notation.decimal or notation.usual_decimal, list(COMMON_MISSING)
     # With no sign of the decimal mark yet, only whole numbers are beyond doubt.
     number = pa.int64() if mark is None else pa.float64()
     # Longer numbers are ids, which floats cannot hold.
@@ -78,7 +78,7 @@ def read_text(name: str, data: Bytes, encoding: str, separator: str, header: Hea
     numbers = np.arange(len(body) + len(odd)) + header.skip + 1
     if not odd:
         return Body(body.columns, numbers)
-    rows = ((number, next(split([text], separator), [])) for number, text in odd.items())
+    rows = ((number, next(split_lines([text], separator), [])) for number, text in odd.items())
     rest, rest_numbers, short = from_rows(name, rows, header)
     numbers = np.concatenate([numbers[~np.isin(numbers, rest_numbers)], rest_numbers])
     body = pa.concat_tables([body, pa.table(rest, schema=body.schema)])
@@ -95,7 +95,7 @@ def from_rows(name: str, rows: Iterator[tuple[int, Row]], header: Header) -> Bod
         short += [
             n for n, row in batch if 1 < len(row) < len(chunks) and any(header.names[len(row) :])
         ]
-        fitted = (_fit(name, number, row, header) for number, row in batch)
+        fitted = (_pad_row(name, number, row, header) for number, row in batch)
         for column, cells in zip(chunks, zip(*fitted, strict=True), strict=True):
             column.append(pa.array(cells, pa.string()))
     columns = [pa.chunked_array(column, pa.string()) for column in chunks]
@@ -132,7 +132,7 @@ def _arrow_read(
     )
 
 
-def _fit(name: str, number: int, row: Row, header: Header) -> Row:
+def _pad_row(name: str, number: int, row: Row, header: Header) -> Row:
     """A row at the header's width. Only blanks may be cut, and only trailing cells left off."""
     width = len(header.names)
     if len(row) == width:

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from runner.data.header import UNNAMED, Header
-from runner.data.numbers import read_numbers
-from runner.data.numerals import is_number, usual_decimal
-from runner.data.settings import DatasetConfig, choose
-from runner.data.table import Cells, Style, Table, flags, fold, spell
 from runner.errors import InputError
+from runner.io.header import UNNAMED, Header
+from runner.io.numbers import is_number, parse_numbers, usual_decimal
+from runner.io.options import ReadOptions, choose
+from runner.io.table import Cells, Notation, Table
+from runner.io.text import as_text, matches, simplify, to_mask
 
 DECIMALS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 DATE_ORDERS = {
@@ -28,32 +28,33 @@ SUBTOTALS = ["Subtotal", "subtotal", "SUBTOTAL", "Sub-total", "Sub Total"]
 FOOTER_ROWS = 20
 
 
-def make_style(config: DatasetConfig, columns: list[Any], *, any_locale: bool = False) -> Style:
-    return Style(
-        missing=tuple(str(marker).strip() for marker in config.missing or ()),
-        decimal=config.decimal and choose("dataset.decimal", config.decimal, DECIMALS),
+def make_notation(
+    options: ReadOptions, columns: list[Any], *, any_locale: bool = False
+) -> Notation:
+    return Notation(
+        decimal=options.decimal and choose("dataset.decimal", options.decimal, DECIMALS),
         usual_decimal=usual_decimal(columns),
         any_locale=any_locale,
-        date_order=config.date_order
-        and choose("dataset.date_order", config.date_order, DATE_ORDERS),
+        date_order=options.date_order
+        and choose("dataset.date_order", options.date_order, DATE_ORDERS),
     )
 
 
 def make_table(
-    name: str, header: Header, columns: list[Any], lines: np.ndarray, style: Style
+    name: str, header: Header, columns: list[Any], lines: np.ndarray, notation: Notation
 ) -> Table:
     named: list[Cells] = []
     for position, (label, values) in enumerate(zip(header.names, columns, strict=True), 1):
         if label or not _blank(values).all():
             label = label or (f"column{position}" if named else UNNAMED)
-            named.append(Cells(label, values, lines, style))
+            named.append(Cells(label, values, lines, notation))
     empty = np.arange(len(lines))
     for cells in named:
         empty = empty[_blank(cells.take(empty).values)] if len(empty) else empty
     notes = list(header.notes)
-    if style.usual_decimal == "," and not style.decimal:
+    if notation.usual_decimal == "," and not notation.decimal:
         notes.append("Numbers have decimal commas.")
-    if len(breaks := _breaks(named)):
+    if len(breaks := _subtotals_and_headers(named)):
         shown = ", ".join(map(str, lines[breaks[:5]])) + (", …" if len(breaks) > 5 else "")
         notes.append(f"Subtotals and repeated headers were skipped: row {shown}.")
     rows = np.delete(np.arange(len(lines)), np.concatenate([empty, breaks]))
@@ -73,10 +74,10 @@ def make_table(
 def _blank(values: Any) -> np.ndarray:
     if isinstance(values, np.ndarray):
         return np.isnan(values)
-    return flags(pc.or_(pc.equal(values, ""), pc.utf8_is_space(values)))
+    return to_mask(pc.or_(pc.equal(values, ""), pc.utf8_is_space(values)))
 
 
-def _breaks(columns: list[Cells]) -> np.ndarray:
+def _subtotals_and_headers(columns: list[Cells]) -> np.ndarray:
     """The rows that hold a subtotal, or the header again, as files that were joined do."""
     if len(columns) < 2 or not columns[0].is_text:
         return np.empty(0, int)
@@ -85,12 +86,12 @@ def _breaks(columns: list[Cells]) -> np.ndarray:
     if second.is_text:
         names = pc.and_(pc.equal(first.values, first.name), pc.equal(second.values, second.name))
         found = pc.or_(found, names)
-    return np.flatnonzero(flags(found))
+    return np.flatnonzero(to_mask(found))
 
 
 def _footer_kind(columns: list[Cells], rows: np.ndarray) -> str | None:
     """What the last row is, if it is not data."""
-    last = [(cells, fold(spell(cells.values[int(rows[-1])]))) for cells in columns]
+    last = [(cells, simplify(as_text(cells.values[int(rows[-1])]))) for cells in columns]
     filled = [(cells, text) for cells, text in last if text]
     if not filled:
         return "empty"
@@ -114,11 +115,14 @@ def _is_new(cells: Cells, rows: np.ndarray) -> bool:
 
 
 def _ends_in_its_sum(cells: Cells, rows: np.ndarray) -> bool:
+    cells = cells.take(rows)
+    if cells.is_text:  # a spreadsheet's sum skips words
+        cells = cells.take(np.flatnonzero(matches(cells.values, r"\d")))
     try:
-        column = read_numbers(cells.take(rows))
+        numbers = parse_numbers(cells)
     except InputError:
         return False
-    if column is None:
+    if numbers is None:
         return False
-    above, last = column.values[:-1], column.values[-1]
+    above, last = numbers.values[:-1], numbers.values[-1]
     return bool(np.count_nonzero(above) > 2 and np.isclose(np.nansum(above), last, rtol=1e-4))

@@ -4,14 +4,15 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from runner.data.numerals import MISSING, is_number
-from runner.data.settings import DatasetConfig
-from runner.data.table import fold
 from runner.errors import InputError
+from runner.io.numbers import MISSING, is_number
+from runner.io.options import ReadOptions
+from runner.io.text import simplify
 
 HEAD_ROWS = 300
 JUDGED_ROWS = 20  # below the header, to see which columns hold numbers
 UNNAMED = "unnamed"
+NO_HEADER = ("none", "false", "no", "0")
 RULE = re.compile(r"[\s:+|]*[-=]{3}[-=\s:+|]*")
 
 Row = list[str]
@@ -35,40 +36,40 @@ def row_naming(rows: list[Row], target: str | None) -> int | None:
     """The fullest row that has the target's name and about the table's width."""
     if target is None or is_number(target):
         return None
-    width, wanted = usual_width(rows), fold(target)
+    width, wanted = usual_width(rows), simplify(target)
     found = [
         position
         for position, row in enumerate(rows)
-        if len(row) >= width - 1 and 1 < _filled(row) <= 2 * width and wanted in map(fold, row)
+        if len(row) >= width - 1 and 1 < _filled(row) <= 2 * width and wanted in map(simplify, row)
     ]
     return max(found, key=lambda position: _filled(rows[position]), default=None)
 
 
 def find_header(
-    name: str, rows: list[Row], config: DatasetConfig, *, aligned: bool = False
+    name: str, rows: list[Row], options: ReadOptions, *, aligned: bool = False
 ) -> Header:
     rows = [[cell.strip() for cell in row] for row in rows]
     if not any(map(any, rows)):
         raise InputError(f"dataset.path: {name} is empty.")
-    setting = None if config.header is None else fold(config.header)
-    if setting in ("none", "false", "no", "0"):
+    setting = None if options.header is None else simplify(options.header)
+    if setting in NO_HEADER:
         start = _first_full_row(rows, aligned)
         names = [f"column{position + 1}" for position in range(usual_width(rows[start:]))]
         return Header(names, start, aligned, _title_note(rows, start))
-    if setting is None:
-        named = row_naming(rows, config.target)
+    named = row_naming(rows, options.target)
+    if setting is None or (options.second_file and named is not None):
         at = _first_full_row(rows, aligned) if named is None else named
     elif setting.isdecimal() and 0 < int(setting) <= len(rows):
         at = int(setting) - 1
     else:
         raise InputError(
-            f'dataset.header: "{config.header}" is not valid. '
+            f'dataset.header: "{options.header}" is not valid. '
             f'Give the row of the column names (1 to {len(rows)}), or "none".'
         )
     below = [row for row in rows[at + 1 :] if any(row)][:JUDGED_ROWS]
     if not below:
         raise InputError(f"dataset.path: {name} has too few rows: none below row {at + 1}.")
-    if setting is None and named is None and _looks_like_data(rows[at], below, config.target):
+    if setting is None and named is None and _looks_like_data(rows[at], below, options.target):
         raise InputError(
             f"dataset.header: {name} seems to have no header, as row {at + 1} holds numbers. Set "
             f"dataset.header=none (the names are then column1, column2, …) or "
@@ -119,7 +120,7 @@ def _above_numbers(row: Row, below: list[Row]) -> Row:
     return [
         cell
         for cell, *column in zip(row, *(r for r in below if len(r) >= len(row)), strict=False)
-        if fold(cell) not in MISSING and sum(map(is_number, column)) > len(column) / 2
+        if simplify(cell) not in MISSING and sum(map(is_number, column)) > len(column) / 2
     ]
 
 
