@@ -194,8 +194,8 @@ def _study_of_arrays(config: Config, arguments: Arguments) -> Study:
 
 def _dataset(X: Any, y: Any, sources: dict[str, Any], keys: Arguments) -> Dataset:
     prepared = [isinstance(each, ModelConfig) and each.preprocess for each in sources.values()]
-    data = from_arrays(X, y, task_hint=task_hint(sources), prepare=any(prepared), **keys)
-    return replace(data, raw=None) if all(prepared) and type(X).__name__ != "ndarray" else data
+    needs = {"prepare": any(prepared), "keep_raw": not all(prepared)}
+    return from_arrays(X, y, task_hint=task_hint(sources), **needs, **keys)
 
 
 def _saved(y_true: Any, predictions: Any, keys: Arguments) -> tuple[Dataset, list[Model]]:

@@ -128,7 +128,8 @@ def from_arrays(
     if dataset.pairwise and len(rows := source_rows(dataset)[0]) < len(names):
         kept = tuple(rows.tolist())
     schema = replace(dataset.schema or Schema(names), kept=kept, named=is_frame, target=target)
-    return replace(dataset, schema=schema, raw=None if keep_raw is False else dataset.raw)
+    needed = keep_raw is not False or isinstance(dataset.raw, np.ndarray)  # engines use its layout
+    return replace(dataset, schema=schema, raw=dataset.raw if needed else None)
 
 
 def _has_names(view: Any) -> bool:
