@@ -141,9 +141,10 @@ def test_it_declines_and_says_why(params, why):
         (1.7e9, "sklearn"),
         (-1.7e9, "sklearn"),
         (np.arange(120) % 2 * 1.7e9, "sklearn"),
+        ((np.arange(120) < 5) * 1e9, "sklearn"),
         (2e3, "forest"),
     ],
-    ids=["epoch seconds", "negative", "half of the rows", "years"],
+    ids=["epoch seconds", "negative", "half of the rows", "a few outliers", "years"],
 )
 def test_it_declines_a_target_that_scikit_learn_would_round_away(offset, chosen):
     X, y = linear_table()

@@ -1,8 +1,11 @@
-"""Counters that the threads of one fit share."""
+"""Counters that the threads of one fit share, and waiting for them to change."""
 
+import os
 from typing import Any
 
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 
 from runner.engines.jit import instruction
 
@@ -33,3 +36,15 @@ def compare_and_swap(_: Any, address: Any, old: Any, new: Any) -> Any:
         return builder.extract_value(builder.cmpxchg(*arguments, "acq_rel", "acquire"), 1)
 
     return types.boolean(address, types.int64, types.int64), generate
+
+
+@instruction
+def give_way(_: Any) -> Any:
+    """Let another thread have the core: on a busy machine, it may be the one that is awaited."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        if os.name == "posix":
+            kind = ir.FunctionType(ir.IntType(32), [])
+            builder.call(cgutils.get_or_insert_function(builder.module, kind, "sched_yield"), [])
+
+    return types.none(), generate

@@ -42,6 +42,7 @@ def boost(
     """Add rounds of trees; a fit starts with a call for none. A thread that `helps` takes tasks."""
     while helps and not atomics.read(pointer(tree.counters, FINISHED)):
         _take_tasks(settings, rows, histograms, tree)
+        atomics.give_way()
     if n_rounds == 0 and not helps:
         _run(PREPARE_ROUND, settings, rows, histograms, tree)
     job, leaves, heap, free = tree.job[0], tree.leaves, tree.heap, tree.free_slots
@@ -98,7 +99,7 @@ def _run(kind: int, settings: Settings, rows: Rows, histograms: Histograms, tree
     atomics.add(pointer(tree.counters, POSTED), n_tasks)
     _take_tasks(settings, rows, histograms, tree)
     while atomics.read(pointer(tree.counters, DONE)) < tree.counters[POSTED]:
-        pass
+        atomics.give_way()
 
 
 @compiled

@@ -24,7 +24,7 @@ SUPPORTED = {
 WITH_BOOTSTRAP = {"max_samples", "class_weight", "oob_score"}
 # The last objection, so that it is made only where unpinning would help.
 PINNED = "a regression forest's random_state is pinned"
-LARGEST_OFFSET = 1e5  # of a target, in units of its spread
+LARGEST_OFFSET, LARGEST_OUTLIER = 1e4, 1e6  # in units of the target's spread
 
 
 def decline(model: Model, study: Study) -> str | None:
@@ -38,7 +38,7 @@ def decline(model: Model, study: Study) -> str | None:
         return "class_weight=balanced_subsample is not supported"
     if study.data.weights is not None and not forest.bootstrap:
         return "sample weights need bootstrap"
-    if is_regression and study.once("offset", lambda: _offset(study.truth.y)) > LARGEST_OFFSET:
+    if is_regression and study.once("loses digits", lambda: _loses_digits(study.truth.y)):
         return "the target's differences are too small for its size: scikit-learn rounds them away"
     if is_regression and forest.random_state is not None:
         return PINNED
@@ -52,15 +52,19 @@ def decline(model: Model, study: Study) -> str | None:
     return mirroring.self_check(check.agrees, trees.grow_trees)
 
 
-def _offset(y: np.ndarray) -> float:
-    """The target's size against its spread, in the tenth of its values where that is largest.
+def _loses_digits(y: np.ndarray) -> bool:
+    """Whether some of the target's values are too large for the differences that matter.
 
-    scikit-learn takes a variance as a difference of squares, which loses twice as many digits.
+    scikit-learn takes a variance as a difference of squares, and a right child's squares as its
+    parent's less the left one's. Its trees then stop early or cut at random, and ours would not.
     """
     values = np.unique(y).astype(float)
     step = max(len(values) // 10, 1)
-    low, high = values[:-step], values[step:]
-    return float(np.max(np.abs(high) / (10 * (high - low)), initial=0))
+    sizes, spreads = np.abs(values[step:]), 10 * (values[step:] - values[:-step])  # of each tenth
+    return len(values) > 1 and bool(
+        (sizes > LARGEST_OFFSET * spreads).any()
+        or np.abs(values).max() > LARGEST_OUTLIER * np.median(spreads)
+    )
 
 
 def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:

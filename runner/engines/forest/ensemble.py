@@ -31,8 +31,10 @@ def mean_predictions(
     None leaves the fit to scikit-learn, which has a warning or an error to give.
     """
     settings = _settings(estimator, train.shape, n_classes, weights)
+    if settings is None:
+        return None
     table = _sort_table(train, test, y, n_classes, weights)
-    if settings is None or not np.isfinite(table.values).all():
+    if not np.isfinite(table.values).all():
         return None
     seeds = check_random_state(random_state).randint(draws.LARGEST_SEED, size=max(counts))
     size = max(GROUP_ROWS // len(y), FEWEST_TREES)
