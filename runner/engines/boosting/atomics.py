@@ -29,13 +29,15 @@ def add(_: Any, address: Any, amount: Any) -> Any:
 
 
 @instruction
-def compare_and_swap(_: Any, address: Any, old: Any, new: Any) -> Any:
-    """Whether the counter still held `old`, and so became `new`."""
+def raise_to(_: Any, address: Any, value: Any) -> Any:
+    """Make the counter at least this value. True for the one thread that found it lower."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.extract_value(builder.cmpxchg(*arguments, "acq_rel", "acquire"), 1)
+        return builder.icmp_signed(
+            "<", builder.atomic_rmw("max", *arguments, "acq_rel"), arguments[1]
+        )
 
-    return types.boolean(address, types.int64, types.int64), generate
+    return types.boolean(address, types.int64), generate
 
 
 @instruction

@@ -6,7 +6,7 @@ from numpy import ndarray
 from runner.engines.jit import Pointer, inlined, kernel, pointer
 
 EDGES = 256  # for each feature, padded with infinity
-ROWS_AT_ONCE = 256
+ROWS_AT_ONCE = 64
 LARGEST = 1e300  # scikit-learn clips its edges here
 
 
@@ -56,13 +56,18 @@ def _append_new(edges: Pointer, n_edges: int, edge: float) -> int:
 @kernel
 def assign_bins(table: ndarray, rows: ndarray, edges: ndarray, bins: ndarray, first: int) -> None:
     """Put the bins of these rows of the table in `bins[feature, first:]`."""
-    n_features = table.shape[1]
+    n_features, chosen = table.shape[1], pointer(rows, 0)
     for start in range(0, len(rows), ROWS_AT_ONCE):
+        stop = min(start + ROWS_AT_ONCE, len(rows))
         for feature in range(n_features):
             own, column = pointer(edges, feature * EDGES), pointer(table, feature)
             found = pointer(bins, feature * bins.shape[1] + first)
-            for i in range(start, min(start + ROWS_AT_ONCE, len(rows))):
-                value, n_below = column[rows[i] * n_features], 0
-                for step in (128, 64, 32, 16, 8, 4, 2, 1):  # a binary search with no branch
-                    n_below += step * (own[n_below + step - 1] < value)
-                found[i] = (n_below + 1) * (value == value)
+            for i in range(start, stop):
+                found[i] = 0
+            # A binary search with no branch. Taking each step for many rows lets them overlap.
+            for power in range(7, -1, -1):
+                probes = pointer(own, (1 << power) - 1)
+                for i in range(start, stop):
+                    found[i] += (probes[found[i]] < column[chosen[i] * n_features]) << power
+            for i in range(start, stop):
+                found[i] = 0 if np.isnan(column[chosen[i] * n_features]) else found[i] + 1

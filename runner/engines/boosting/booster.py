@@ -45,7 +45,8 @@ def raw_predictions(
     sample = fitted
     if len(fitted) > BINNING_SAMPLE:
         sample = np.random.RandomState(_inner_seed(random_state)).choice(fitted, BINNING_SAMPLE)
-    settings = _settings(estimator, n_classes, len(fitted))
+    threads = max(1, min(threads, train.shape[1], train.size // THREAD_CELLS))
+    settings = _settings(estimator, n_classes, len(fitted), threads)
     edges = binning.find_edges(train.take(sample, axis=0), settings.max_bins)
     if edges is None or not state.fits_memory(edges, settings):
         return None
@@ -54,14 +55,13 @@ def raw_predictions(
     bins = np.empty((train.shape[1], len(train) + len(test)), np.uint8)
     binning.assign_bins(train, order, edges, bins, 0)
     binning.assign_bins(test, np.arange(len(test)), edges, bins, len(train))
-    threads = max(1, min(threads, len(bins), len(fitted) * len(bins) // THREAD_CELLS))
     rows = state.lay_out_rows(
         bins, y[order], len(fitted), _baseline(y[fitted], n_classes), settings
     )
-    histograms = state.lay_out_histograms(bins[:, : len(fitted)], settings, threads)
-    tree = state.lay_out_tree(settings)
+    histograms = state.lay_out_histograms(bins[:, : len(fitted)], settings)
+    tree = state.lay_out_tree(settings, max(len(rows.spans), len(histograms.blocks)))
     add_rounds = partial(boost, settings, rows, histograms, tree)
-    add_rounds(0, False)
+    add_rounds(0, 0)
 
     place = np.arange(bins.shape[1])
     place[order] = np.arange(len(train))
@@ -70,7 +70,7 @@ def raw_predictions(
     with _helpers(threads - 1, add_rounds, tree):
         for count in sorted(counts):
             while n_rounds < count and not _has_stalled(scores, estimator):
-                add_rounds(min(step, count - n_rounds), False)
+                add_rounds(min(step, count - n_rounds), 0)
                 n_rounds = min(n_rounds + step, count)
                 if len(validation):
                     scores.append(-rows.losses.sum() / len(validation))
@@ -96,7 +96,7 @@ def _inner_seed(random_state: Any) -> Any:
     return check_random_state(deepcopy(random_state)).randint(2**32 - 1, dtype=np.uint64)
 
 
-def _settings(estimator: Any, n_classes: int, n_rows: int) -> state.Settings:
+def _settings(estimator: Any, n_classes: int, n_rows: int, threads: int) -> state.Settings:
     most_leaves = max(n_rows // estimator.min_samples_leaf, 2)
     depth = min(estimator.max_depth or n_rows, n_rows)
     return state.Settings(
@@ -107,6 +107,7 @@ def _settings(estimator: Any, n_classes: int, n_rows: int) -> state.Settings:
         int(min(estimator.min_samples_leaf, n_rows)),
         float(estimator.l2_regularization),
         int(estimator.max_bins),
+        int(threads),
     )
 
 
@@ -130,8 +131,8 @@ def _has_stalled(scores: list[float], estimator: Any) -> bool:
 def _helpers(count: int, add_rounds: Callable[..., None], tree: state.Tree) -> Iterator[None]:
     with ThreadPoolExecutor(max(count, 1)) as executor:
         try:
-            for _ in range(count):
-                executor.submit(add_rounds, 0, True)
+            for thread in range(1, count + 1):
+                executor.submit(add_rounds, 0, thread)
             yield
         finally:
             tree.counters[state.FINISHED] = 1

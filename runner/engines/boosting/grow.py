@@ -18,6 +18,7 @@ from runner.engines.boosting.histograms import (
     search,
 )
 from runner.engines.boosting.state import (
+    COUNTER_GAP,
     DONE,
     FINISHED,
     POSTED,
@@ -31,19 +32,25 @@ from runner.engines.boosting.state import (
 from runner.engines.jit import compiled, kernel, pointer
 
 # Jobs with a task for each shard, and then those with one for each block.
-PREPARE_ROUND, PARTITION, END_TREE, FILL_ROOT, SEARCH_ROOT, SEARCH_CHILDREN = np.arange(6)
-NO_SIBLING = np.int64(-1)  # these are NumPy's: Numba compiles a function anew for each Python int
+# These are NumPy's integers, because Numba compiles a function anew for each of Python's.
+N_KINDS, MAIN, NO_SIBLING = np.array([6, 0, -1])
+PREPARE_ROUND, PARTITION, END_TREE, FILL_ROOT, SEARCH_ROOT, SEARCH_CHILDREN = np.arange(N_KINDS)
 
 
 @kernel
 def boost(
-    settings: Settings, rows: Rows, histograms: Histograms, tree: Tree, n_rounds: int, helps: bool
+    settings: Settings, rows: Rows, histograms: Histograms, tree: Tree, n_rounds: int, thread: int
 ) -> None:
-    """Add rounds of trees; a fit starts with a call for none. A thread that `helps` takes tasks."""
-    while helps and not atomics.read(pointer(tree.counters, FINISHED)):
-        _take_tasks(settings, rows, histograms, tree)
-        atomics.give_way()
-    if n_rounds == 0 and not helps:
+    """Add rounds of trees; a fit starts with a call for none. Other threads than 0 only help."""
+    seen = 0
+    while thread != MAIN and not atomics.read(pointer(tree.counters, FINISHED)):
+        posted = atomics.read(pointer(tree.counters, POSTED))
+        if posted == seen:
+            atomics.give_way()
+        else:
+            _take_tasks(posted, thread, settings, rows, histograms, tree)
+            seen = posted
+    if n_rounds == 0 and thread == MAIN:
         _run(PREPARE_ROUND, settings, rows, histograms, tree)
     job, leaves, heap, free = tree.job[0], tree.leaves, tree.heap, tree.free_slots
     n_outputs, root = len(rows.raw), tree.leaves[0]
@@ -93,50 +100,58 @@ def boost(
 
 @compiled
 def _run(kind: int, settings: Settings, rows: Rows, histograms: Histograms, tree: Tree) -> None:
-    """Post a job, and work on it until it is done."""
-    n_tasks = len(rows.spans) if kind < FILL_ROOT else len(histograms.blocks)
-    tree.job[0].kind, tree.job[0].first_task = kind, tree.counters[POSTED]
-    atomics.add(pointer(tree.counters, POSTED), n_tasks)
-    _take_tasks(settings, rows, histograms, tree)
-    while atomics.read(pointer(tree.counters, DONE)) < tree.counters[POSTED]:
+    """Post a job, and work on it until it is done. Its number rises, and tells its kind."""
+    counters = pointer(tree.counters, 0)
+    counters[DONE] = 0
+    atomics.add(pointer(counters, POSTED), N_KINDS - counters[POSTED] % N_KINDS + kind)
+    n_tasks = _take_tasks(counters[POSTED], MAIN, settings, rows, histograms, tree)
+    while atomics.read(pointer(counters, DONE)) < n_tasks:
         atomics.give_way()
 
 
 @compiled
-def _take_tasks(settings: Settings, rows: Rows, histograms: Histograms, tree: Tree) -> None:
-    job, leaves, taken = tree.job[0], tree.leaves, pointer(tree.counters, TAKEN)
+def _take_tasks(
+    number: int, thread: int, settings: Settings, rows: Rows, histograms: Histograms, tree: Tree
+) -> int:
+    """Do those of a job's tasks that no thread has taken, and return how many it has in all.
+
+    Each thread starts at a place of its own, so it mostly meets the data that it has in its cache.
+    """
+    job, leaves, kind, n_done = tree.job[0], tree.leaves, number % N_KINDS, 0
     counted = settings.loss != SQUARED_ERROR
-    while True:
-        ticket = atomics.read(taken)
-        if ticket >= atomics.read(pointer(tree.counters, POSTED)):
-            return
-        if not atomics.compare_and_swap(taken, ticket, ticket + 1):
+    n_tasks = len(rows.spans) if kind < FILL_ROOT else len(histograms.blocks)
+    first = thread * n_tasks // settings.threads
+    for turn in range(first, first + n_tasks):
+        task = turn if turn < n_tasks else turn - n_tasks
+        if not atomics.raise_to(pointer(tree.counters, TAKEN + task * COUNTER_GAP), number):
             continue
-        task = ticket - job.first_task
-        if job.kind == PREPARE_ROUND:
+        if kind == PREPARE_ROUND:
             shards.gather_in_root(rows, task)
             if rows.shards[task] < histograms.bins.shape[1]:
                 shards.differentiate(rows, task, settings.loss)
             elif rows.shards[task] < len(rows.target):
                 shards.sum_losses(rows, task, settings.loss)
-        elif job.kind == PARTITION:
+        elif kind == PARTITION:
             shards.partition(rows, task, leaves[job.leaf], job.leaf, job.sibling)
-        elif job.kind == END_TREE:
+        elif kind == END_TREE:
             shards.add_leaves(rows, task, leaves, job, settings.learning_rate)
             if job.output + 1 < len(rows.raw):
                 shards.gather_in_root(rows, task)
         else:
             leaf, sibling = leaves[job.leaf], leaves[job.sibling]
-            if job.kind != SEARCH_ROOT:
-                counts = counted and (job.kind == SEARCH_CHILDREN or job.n_trees == 0)
+            if kind != SEARCH_ROOT:
+                counts = counted and (kind == SEARCH_CHILDREN or job.n_trees == 0)
                 fill(histograms, rows, task, job.leaf, leaf.slot, job.output, counts)
-            if job.kind == FILL_ROOT and counted:
+            if kind == FILL_ROOT and counted:
                 recall_root_counts(histograms, task, job.n_trees == 0)
-            if job.kind != FILL_ROOT and leaf.splittable:
+            if kind != FILL_ROOT and leaf.splittable:
                 search(histograms, settings, task, leaf, NO_SIBLING)
-            if job.kind == SEARCH_CHILDREN:
+            if kind == SEARCH_CHILDREN:
                 search(histograms, settings, task, sibling, leaf.slot)
-        atomics.add(pointer(tree.counters, DONE), 1)
+        n_done += 1
+    if n_done:
+        atomics.add(pointer(tree.counters, DONE), n_done)
+    return n_tasks
 
 
 @compiled

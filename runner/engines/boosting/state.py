@@ -18,7 +18,10 @@ LOOK_AHEAD = 16  # rows
 CACHE_LINE = 64
 BIN_BYTES, HISTOGRAM_BYTES = 20, 2**31
 SQUARED_ERROR, BINOMIAL, MULTINOMIAL = range(3)
-POSTED, TAKEN, DONE, FINISHED = range(4)  # the counters: three of tasks, and a flag
+# The threads' counters, a cache line apart: the job in hand, how many of its tasks are done, a flag
+# for the end of the fit, and for each task the last job in which it was taken.
+COUNTER_GAP = 8
+POSTED, DONE, FINISHED, TAKEN = range(0, 4 * COUNTER_GAP, COUNTER_GAP)
 
 # A leaf that is split becomes its own left child.
 LEAF = np.dtype(
@@ -27,10 +30,7 @@ LEAF = np.dtype(
     + [(name, bool) for name in ("splittable", "missing_left")],
     align=True,
 )
-JOB = np.dtype(
-    [(name, np.int64) for name in ("kind", "first_task", "leaf", "sibling")]
-    + [(name, np.int64) for name in ("output", "n_leaves", "n_trees")]
-)
+JOB = np.dtype([(name, np.int64) for name in ("leaf", "sibling", "output", "n_leaves", "n_trees")])
 
 
 class Settings(NamedTuple):
@@ -41,6 +41,7 @@ class Settings(NamedTuple):
     min_samples_leaf: int
     l2_regularization: float
     max_bins: int
+    threads: int
 
 
 class Rows(NamedTuple):
@@ -104,9 +105,9 @@ def lay_out_rows(
     )
 
 
-def lay_out_histograms(bins: ndarray, settings: Settings, threads: int) -> Histograms:
+def lay_out_histograms(bins: ndarray, settings: Settings) -> Histograms:
     """From the bins of the training rows. Features with about as many bins share a block."""
-    n_features, n_train = bins.shape
+    (n_features, n_train), threads = bins.shape, settings.threads
     widths = bins.max(axis=1).astype(np.int64) + 1
     n_blocks = min(-(-n_features // (LANES * threads)) * threads, n_features)  # even shares
     by_block = np.zeros((n_blocks, n_train, LANES), np.uint8)
@@ -132,7 +133,7 @@ def lay_out_histograms(bins: ndarray, settings: Settings, threads: int) -> Histo
     )
 
 
-def lay_out_tree(settings: Settings) -> Tree:
+def lay_out_tree(settings: Settings, n_tasks: int) -> Tree:
     n_leaves = settings.max_leaf_nodes
     return Tree(
         np.zeros(n_leaves, LEAF),
@@ -140,7 +141,7 @@ def lay_out_tree(settings: Settings) -> Tree:
         np.empty(n_leaves, np.int64),
         np.empty((2, settings.max_bins + 1)),
         np.zeros(1, JOB),
-        np.zeros(4, np.int64),
+        np.zeros(TAKEN + n_tasks * COUNTER_GAP, np.int64),
     )
 
 
