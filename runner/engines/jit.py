@@ -3,44 +3,42 @@
 import hashlib
 import inspect
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, TypeVar
 
 from numba import njit, types
 from numba.extending import intrinsic
 
-P, R = ParamSpec("P"), TypeVar("R")
+Function = TypeVar("Function", bound=Callable[..., Any])
 Pointer = Any
 
 # Without its runtime, Numba counts no references, which would cost more than small functions do.
-OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_jit: Any = partial(njit, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
 
 
-def kernel(function: Callable[P, R]) -> Callable[P, R]:
+def kernel(function: Function) -> Function:
     """A function to call from Python. It is cached on disk, if there is anywhere to write."""
     # Numba notices edits to a function's own file only, but it names the cache after the function.
-    function.__qualname__ += "_" + source_digest(Path(inspect.getfile(function)).parent)
+    function.__qualname__ += "_" + _source_digest(Path(inspect.getfile(function)).parent)
     try:
-        return cast(Callable[P, R], njit(cache=True, nogil=True, **OPTIONS)(function))
+        return _jit(function, nogil=True, cache=True)
     except RuntimeError:
-        return cast(Callable[P, R], njit(nogil=True, **OPTIONS)(function))
+        return _jit(function, nogil=True)
 
 
-def compiled(function: Callable[P, R]) -> Callable[P, R]:
+def compiled(function: Function) -> Function:
     """A function that only kernels call."""
-    return cast(Callable[P, R], njit(no_cpython_wrapper=True, **OPTIONS)(function))
+    return _jit(function, no_cpython_wrapper=True)
 
 
-def inlined(function: Callable[P, R]) -> Callable[P, R]:
+def inlined(function: Function) -> Function:
     """The same, for the innermost loops."""
-    return cast(
-        Callable[P, R], njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)(function)
-    )
+    return _jit(function, no_cpython_wrapper=True, forceinline=True)
 
 
 @cache
-def source_digest(folder: Path) -> str:
+def _source_digest(folder: Path) -> str:
     sources = (path.read_bytes() for path in (Path(__file__), *sorted(folder.glob("*.py"))))
     return hashlib.sha256(b"".join(sources)).hexdigest()[:12]
 
@@ -52,7 +50,7 @@ def instruction(define: Callable[..., Any]) -> Any:
 
 @instruction
 def pointer(_: Any, array: Any, start: Any) -> Any:
-    """The address of an item of a C-ordered array, or of a later item than another pointer's.
+    """The address `start` items into a C-ordered array, or past another pointer.
 
     Indexing a pointer skips the test for a negative index, and slicing an array costs far more.
     """

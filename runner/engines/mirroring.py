@@ -18,7 +18,7 @@ from runner.errors import one_line
 
 def unsupported(estimator: Any, supported: Collection[str]) -> str | None:
     """An objection to the first other parameter that is not at its default."""
-    defaults = _defaults(type(estimator))
+    defaults = _defaults(estimator.__class__)
     for name, value in estimator.get_params(deep=False).items():
         if name not in supported and repr(value) != repr(defaults[name]):
             return f"{name} is not supported"

@@ -1,4 +1,4 @@
-"""One fit around the kernels: scikit-learn's validation rows, first guess and stopping rule."""
+"""One fit around the kernels: scikit-learn's validation rows, baseline and stopping rule."""
 
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -93,6 +93,7 @@ def _hold_out(estimator: Any, y: ndarray, random_state: Any) -> tuple[ndarray, n
 
 
 def _inner_seed(random_state: Any) -> Any:
+    """The seed that scikit-learn draws first, for both the validation rows and the binning."""
     return check_random_state(deepcopy(random_state)).randint(2**32 - 1, dtype=np.uint64)
 
 

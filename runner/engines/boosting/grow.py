@@ -31,9 +31,9 @@ from runner.engines.boosting.state import (
 )
 from runner.engines.jit import compiled, kernel, pointer
 
-# Jobs with a task for each shard, and then those with one for each block.
 # These are NumPy's integers, because Numba compiles a function anew for each of Python's.
 N_KINDS, MAIN, NO_SIBLING = np.array([6, 0, -1])
+# The kinds of job: three with a task for each shard, and three with one for each block.
 PREPARE_ROUND, PARTITION, END_TREE, FILL_ROOT, SEARCH_ROOT, SEARCH_CHILDREN = np.arange(N_KINDS)
 
 
@@ -41,7 +41,7 @@ PREPARE_ROUND, PARTITION, END_TREE, FILL_ROOT, SEARCH_ROOT, SEARCH_CHILDREN = np
 def boost(
     settings: Settings, rows: Rows, histograms: Histograms, tree: Tree, n_rounds: int, thread: int
 ) -> None:
-    """Add rounds of trees; a fit starts with a call for none. Other threads than 0 only help."""
+    """Add rounds of trees; a fit starts with a call for none. Threads other than 0 only help."""
     seen = 0
     while thread != MAIN and not atomics.read(pointer(tree.counters, FINISHED)):
         posted = atomics.read(pointer(tree.counters, POSTED))

@@ -86,7 +86,7 @@ def partition(rows: Rows, shard: int, split: Any, left: int, right: int) -> None
     for i in range(stop - start):
         row = order[i]
         order[n_left] = spare[i - n_left] = row
-        n_left += np.uint8(bins[row] - shift) <= last
+        n_left += int(np.uint8(bins[row] - shift) <= last)
     for i in range(stop - start - n_left):
         order[n_left + i] = spare[i]
     rows.spans[shard, left, 1] = rows.spans[shard, right, 0] = start + n_left

@@ -53,7 +53,7 @@ class Rows(NamedTuple):
     derivatives: ndarray  # the gradient and the hessian, by output and training row
     shards: ndarray  # where each starts, and where the last ends
     order: ndarray  # each shard's rows, leaf by leaf
-    spare: ndarray
+    spare: ndarray  # for a right child's rows, while a leaf is split
     spans: ndarray  # a leaf's start and stop in `order`, by shard and leaf
     losses: ndarray  # summed, by shard
     exponentials: ndarray  # room for one row's, by shard
@@ -74,7 +74,7 @@ class Tree(NamedTuple):
     leaves: ndarray
     heap: ndarray  # the leaves that have a split, with the largest gain first
     free_slots: ndarray
-    root_sums: ndarray
+    root_sums: ndarray  # room for one feature's histogram
     job: ndarray
     counters: ndarray
 
@@ -101,15 +101,18 @@ def lay_out_rows(
         np.empty(n_rows, np.uint32),
         np.empty((len(shards), settings.max_leaf_nodes, 2), np.int64),
         np.zeros(len(shards)),
-        np.empty((len(shards), n_outputs + CACHE_LINE)),
+        np.empty((len(shards), n_outputs + CACHE_LINE // 8)),
     )
 
 
 def lay_out_histograms(bins: ndarray, settings: Settings) -> Histograms:
-    """From the bins of the training rows. Features with about as many bins share a block."""
+    """From the bins of the training rows. Features with about as many bins share a block.
+
+    A slot holds one leaf's histogram. Each thread gets the same number of blocks.
+    """
     (n_features, n_train), threads = bins.shape, settings.threads
     widths = bins.max(axis=1).astype(np.int64) + 1
-    n_blocks = min(-(-n_features // (LANES * threads)) * threads, n_features)  # even shares
+    n_blocks = min(-(-n_features // (LANES * threads)) * threads, n_features)
     by_block = np.zeros((n_blocks, n_train, LANES), np.uint8)
     blocks, lanes = np.empty((n_blocks, 3), np.int64), np.empty(n_features, np.int64)
     n_bins = 0

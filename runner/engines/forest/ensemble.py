@@ -10,7 +10,7 @@ import numpy as np
 from numpy import ndarray
 from sklearn.utils import check_random_state
 
-from runner.engines.forest import draws, trees
+from runner.engines.forest import draws, state, trees
 
 GROUP_ROWS, FEWEST_TREES = 50_000, 2  # trees × rows that are worth handing to a thread
 
@@ -33,12 +33,12 @@ def mean_predictions(
     settings = _settings(estimator, train.shape, n_classes, weights)
     if settings is None:
         return None
-    table = _sort_table(train, test, y, n_classes, weights)
+    table = state.sort_table(train, test, y, n_classes, weights)
     if not np.isfinite(table.values).all():
         return None
     seeds = check_random_state(random_state).randint(draws.LARGEST_SEED, size=max(counts))
     size = max(GROUP_ROWS // len(y), FEWEST_TREES)
-    starts, grow = range(0, len(seeds), size), partial(trees.grow, table, settings)
+    starts, grow = range(0, len(seeds), size), partial(_grow, table, settings)
     sums, means = np.zeros((table.values.shape[1], max(n_classes, 1))), {}
     executor = ThreadPoolExecutor(threads)  # which starts no thread until it is used
     try:
@@ -56,23 +56,15 @@ def mean_predictions(
     return means
 
 
-def _sort_table(
-    train: ndarray, test: ndarray, y: ndarray, n_classes: int, weights: ndarray | None
-) -> trees.Table:
-    values = np.empty((train.shape[1], len(train) + len(test)), np.float32)
-    values[:, : len(train)], values[:, len(train) :] = train.T, test.T
-    # The order of equal values changes the rounding of numbers' sums, but no count of classes.
-    order = np.argsort(values[:, : len(train)], axis=1, stable=not n_classes)
-    rank = np.empty(order.shape, np.uint32)
-    np.put_along_axis(rank, order, np.arange(len(train), dtype=np.uint32), axis=1)
-    labels = (y if n_classes else y[:0]).astype(np.uint32)
-    cumulative = np.zeros(0) if weights is None else np.cumsum(weights / weights.sum())
-    return trees.Table(values, rank, y.astype(float), labels, cumulative / cumulative[-1:])
+def _grow(table: state.Table, settings: state.Settings, seeds: ndarray) -> state.Leaves:
+    scratch, leaves = state.make_room(table, settings, len(seeds))
+    trees.grow_trees(table, settings, seeds, scratch, leaves)
+    return leaves
 
 
 def _settings(
     estimator: Any, shape: tuple[int, ...], n_classes: int, weights: ndarray | None
-) -> trees.Settings | None:
+) -> state.Settings | None:
     n_rows, n_features = shape
     total = n_rows if weights is None else weights.sum()
     if not total > 0 or (weights is not None and weights.min() < 0):
@@ -86,7 +78,7 @@ def _settings(
     def rows(setting: Any) -> int:
         return int(setting if isinstance(setting, Integral) else np.ceil(setting * n_rows))
 
-    return trees.Settings(
+    return state.Settings(
         n_classes,
         int(n_draws) if estimator.bootstrap else 0,
         max_features(estimator, n_features),

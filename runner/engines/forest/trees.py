@@ -4,84 +4,16 @@ A bootstrap sample is a weight for each row. Trees are not stored: the rows to p
 tree with the training rows as it grows, and each notes the leaf that it reaches.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
 from runner.engines.forest import cuts, draws, sorting
+from runner.engines.forest.state import Leaves, Scratch, Settings, Table
 from runner.engines.jit import Pointer, compiled, inlined, kernel, pointer
 
 EPSILON = np.finfo(np.float64).eps  # scikit-learn makes a leaf of any purer node
-PENDING = np.dtype(
-    [(name, np.int64) for name in ("start", "stop", "first", "last", "depth", "n_constant")]
-)
-
-
-class Settings(NamedTuple):
-    n_classes: int  # 0 for numbers
-    n_draws: int  # 0 for no bootstrap
-    max_features: int
-    max_depth: int
-    min_samples_split: int
-    min_samples_leaf: int
-
-
-class Table(NamedTuple):
-    """Training rows come before the others."""
-
-    values: ndarray  # by feature and row
-    rank: ndarray  # by feature and training row
-    target: ndarray
-    labels: ndarray  # the same as integers, for classes
-    cumulative: ndarray  # the probabilities of being drawn, unless they are all equal
-
-
-class Leaves(NamedTuple):
-    """Of several trees."""
-
-    reached: ndarray  # by tree and row: a line of `values`, or -1 - the class of a pure leaf
-    values: ndarray
-
-
-class Scratch(NamedTuple):
-    twister: ndarray
-    weight: ndarray
-    weighted: ndarray
-    sample: ndarray  # the rows that were drawn, node by node
-    others: ndarray  # and the rest
-    features: ndarray  # those that are constant in a node come first
-    words: ndarray
-    before: ndarray
-    ordered: ndarray
-    tally: ndarray
-    best: ndarray
-    pending: ndarray
-
-
-def grow(table: Table, settings: Settings, seeds: ndarray) -> Leaves:
-    """A tree for each seed."""
-    (n_features, n_rows), n_train = table.values.shape, len(table.target)
-    n_words, n_outputs = n_train // 64 + 1, max(settings.n_classes, 1)
-    leaves = Leaves(
-        np.empty((len(seeds), n_rows), np.int32), np.empty((len(seeds) * n_train, n_outputs))
-    )
-    scratch = Scratch(
-        twister=np.empty(2 * draws.STATE, np.uint32),
-        weight=np.zeros(n_train + 1),
-        weighted=np.empty(n_train),
-        sample=np.empty(n_train + 1, np.uint32),
-        others=np.empty(n_rows + 1, np.uint32),
-        features=np.empty(n_features, np.int64),
-        words=np.zeros(2 * n_words, np.uint64),
-        before=np.empty(n_words + sorting.FEW_ROWS, np.uint32),
-        ordered=np.empty(n_train, np.uint32),
-        tally=np.empty(2 * n_outputs),
-        best=np.empty(1, cuts.BEST),
-        pending=np.empty(n_train + 1, PENDING),
-    )
-    grow_trees(table, settings, seeds, scratch, leaves)
-    return leaves
 
 
 @kernel
@@ -148,7 +80,7 @@ def grow_trees(
                 n_pending += 2
                 continue
             if settings.n_classes and impurity == 0:
-                leaf = -1 - np.int64(table.labels[rows[0]])
+                leaf = -1 - table.labels[rows[0]]
             else:
                 leaf, n_leaves = n_leaves, n_leaves + 1
                 for output in range(n_outputs):
