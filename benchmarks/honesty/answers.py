@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 import runner
+from benchmarks.honesty import reference
 from benchmarks.honesty.fits import NEW_ROWS, fit_sample, true_scores
 from benchmarks.honesty.intervals import SIZES, study
 from runner.findings.more_data import more_data as advise
 from runner.findings.overfitting import misfits
-from runner.stats.curves import by_repeat
-from runner.stats.intervals import quantile
 from runner.stats.selection import optimism
 
 GROWN_ON = ("hour", "wine", "ames", "hour, busy", "wine, 6 or more", "digits", "hour by day")
@@ -43,7 +42,7 @@ def more_data(bench):
                 gains = [b[main.label][lead.name] - a[main.label][lead.name] for a, b in true]
                 gain = lead.sign * np.mean(gains)
                 numbers = next(advise(estimates, main))["numbers"]
-                low, high = _plain_forecast(estimates, main)
+                low, high = reference.forecast(estimates, main)
                 lines.append(
                     {
                         "table": name,
@@ -81,14 +80,3 @@ def best_model(bench):
             )
     grouped = pd.DataFrame(lines).groupby(["metric", "n"])
     yield grouped.mean().assign(runs=grouped.size())
-
-
-def _plain_forecast(estimates, main):
-    along = estimates.along(main.label)
-    merits, rows = by_repeat(estimates, along), np.array([each.sizes[0] for each in along])
-    gains = np.array(
-        [np.polyfit((rows / rows[-1]) ** -p, merits.T, 1)[0] * (2**-p - 1) for p in (1, 0.5)]
-    )
-    errors = gains.std(axis=1, ddof=1) * np.sqrt(1 / len(merits) + main.test_ratio)
-    half = quantile(len(merits) - 1) * errors
-    return (gains.mean(axis=1) - half).min(), (gains.mean(axis=1) + half).max()

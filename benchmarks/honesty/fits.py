@@ -84,7 +84,7 @@ class Fits:
         return self.sums[model][point]
 
     def estimates(self, from_rows=True):
-        """Without rows, they are plain means with the corrected t over splits."""
+        """Without rows, they are plain means."""
         study = StudyInfo.from_description(self.described)
         self.study = replace(study, metrics=tuple(METRICS[each.name] for each in study.metrics))
         return Estimates(self, self.data if from_rows else None)

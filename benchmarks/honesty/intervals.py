@@ -1,15 +1,16 @@
 """Intervals and comparisons from rows, beside the corrected t over the same splits."""
 
+from functools import cache
 from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
 
 import runner
+from benchmarks.honesty import reference
 from benchmarks.honesty.fits import MODELS, Fits, expected, fit_sample, true_scores
 from runner.evaluate import TEST
 from runner.stats.comparisons import compare
-from runner.stats.intervals import quantile
 
 SIZES = (100, 400)
 DESIGNS = {
@@ -45,33 +46,35 @@ def tied(bench, random, name):
     return [Fits(runner.cross_validation, MODELS[population.task], X, y, **keys) for X in noisy]
 
 
+@cache
 def settings(bench):
-    """Each table, size and design: both methods' estimates on its samples, and the truth."""
+    """Each table, size and design: the estimates on its samples, and the truth."""
     planned = list(product(bench.populations, SIZES, ["5 folds"]))
     planned += product(REPEATED_ON, SIZES[:1], ["5x4 folds", "50 splits"])
+    found = []
     for name, n, design in planned:
         fits = bench.repeat(study, bench.samples, name, n, design)
-        pairs = [(each.estimates(), each.estimates(from_rows=False)) for each in fits]
-        kind, labels = bench.populations[name].kind, pairs[0][0].study.labels[:-1]
+        runs = [each.estimates() for each in fits]
+        kind, labels = bench.populations[name].kind, runs[0].study.labels[:-1]
         if kind == "time":  # no fresh table stands for forward folds, so take the samples' mean
-            scores = {label: [_named(new.get(label, 0)) for new, _ in pairs] for label in labels}
+            scores = {label: [_named(run.get(label, 0)) for run in runs] for label in labels}
             true = {label: pd.DataFrame(each).mean() for label, each in scores.items()}
         else:
             scores = bench.repeat(truth, bench.samples, name, n)
             true = {label: expected([each[label] for each in scores]) for label in labels}
-        yield {"design": design, "kind": kind, "table": name, "n": n}, pairs, true
+        found.append(({"design": design, "kind": kind, "table": name, "n": n}, runs, true))
+    return found
 
 
 def coverage(bench):
     """How often 95% intervals hold the truth, and their width over the corrected t's"""
     lines = []
-    for setting, pairs, true in settings(bench):
-        for label, (new, old) in product(true, pairs):
-            both = new.get(label, 0).intervals, old.get(label, 0).intervals
-            for metric, (low, high), (old_low, old_high) in zip(
-                new.study.metrics, *both, strict=False
-            ):
-                value = true[label][metric.name]
+    for setting, runs, true in settings(bench):
+        for label, run in product(true, runs):
+            estimate = run.get(label, 0)
+            for column, metric in enumerate(run.study.metrics):
+                (low, high), value = estimate.intervals[column], true[label][metric.name]
+                old_low, old_high = reference.interval(estimate, column)
                 if not np.isnan(low + old_low):
                     found = {"rows": low <= value <= high, "splits": old_low <= value <= old_high}
                     widths = {"width": high - low, "old width": old_high - old_low}
@@ -102,9 +105,9 @@ def comparisons(bench):
         yield grouped[["rows", "splits"]].mean().assign(tied_pairs=grouped.size())
 
     lines = []
-    for setting, pairs, true in settings(bench):
-        for (a, b), (new, _) in product(combinations(true, 2), pairs):
-            for metric, tests in _tests(new.get(a, 0), new.get(b, 0)):
+    for setting, runs, true in settings(bench):
+        for (a, b), run in product(combinations(true, 2), runs):
+            for metric, tests in _tests(run.get(a, 0), run.get(b, 0)):
                 gap = true[a][metric.name] - true[b][metric.name]
                 real = abs(gap) > REAL_DIFFERENCE * abs(true[a][metric.name] - metric.perfect)
                 line = setting | {"metric": metric.name}
@@ -112,10 +115,10 @@ def comparisons(bench):
                     line[f"{method} misses"] = gap < low or high < gap
                     line[f"{method} power"] = (low > 0 if gap > 0 else high < 0) if real else np.nan
                 lines.append(line)
-    table = pd.DataFrame(lines).drop(columns=["table", "n"])
+    table = pd.DataFrame(lines)
     measured = [column for column in table if " " in column]
     table[measured] = table[measured].astype(float)
-    for keys in (["design", "metric"], ["design", "kind"]):
+    for keys in ("design", ["design", "metric"], ["design", "table"]):
         grouped = table.groupby(keys, sort=False)
         means = grouped[measured].mean().assign(pairs=grouped.size())
         yield means.assign(gain=means["rows power"] / means["splits power"])
@@ -123,15 +126,13 @@ def comparisons(bench):
 
 def _tests(a, b):
     """For each metric, the 95% interval of a − b by each method."""
+    if len(a.splits) != len(b.splits):  # a fit failed
+        return
     pair = compare(a, b)
     for column, metric in enumerate(a.study.metrics):
-        by_split = (a.scores - b.scores)[:, TEST, column]
-        by_split = by_split[~np.isnan(by_split)]
-        if metric.name in COMPARED and len(by_split) > 1:
-            error = by_split.std(ddof=1) * np.sqrt(1 / len(by_split) + a.test_ratio)
-            half = quantile(len(by_split) - 1) * error
-            old = by_split.mean() - half, by_split.mean() + half
-            yield metric, {"rows": (pair.ci_low[column], pair.ci_high[column]), "splits": old}
+        if metric.name in COMPARED:
+            ours = pair.ci_low[column], pair.ci_high[column]
+            yield metric, {"rows": ours, "splits": reference.difference(a, b, column)}
 
 
 def _named(estimate):

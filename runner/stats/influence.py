@@ -50,8 +50,8 @@ class RowScores:
         counted = self._support
         if name == "precision" and self._calls is not None:
             counted = self._calls
-        elif name == "f1" and self._calls is not None:
-            counted = (self._calls + self._support) / 2
+        elif name == "f1" and self._calls is not None and (f1 := self.get(name)):
+            counted = (self._calls + self._support) / (2 - f1.value)
         every = name in ("balanced_accuracy", "mcc", "roc_auc")
         weights = self._class_weights(counted, every)
         spread = weights**2 @ _inverse(counted)

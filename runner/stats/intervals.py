@@ -62,7 +62,8 @@ def interval(
         share = min(max((estimate - lowest) / span, 0.0), 1.0)
         variance = share * (1 - share)
         implied = variance * (span / error) ** 2 if error and variance else math.inf
-        low, high = wilson(share, min(implied, most_trials), t)
+        z = quantile(math.inf)
+        low, high = wilson(share, min(implied * (z / t) ** 2, most_trials), z)
         return lowest + span * low, lowest + span * high
     if error <= ROUNDING * abs(estimate - (metric.perfect or 0.0)):
         return NO_INTERVAL  # scores that happen to be equal do not show that there is no doubt

@@ -23,7 +23,6 @@ from runner.stats.intervals import (
     serial_inflation,
     wilson,
 )
-from runner.stats.rows import RowLosses
 
 if TYPE_CHECKING:
     from runner.stats.estimate import Estimate
@@ -36,10 +35,9 @@ SHARED_TRAINING = 1.33
 SMALL_SAMPLE = 1.5
 # Under leave-one-out the corrected t doubles the variance of a mean over rows.
 LEAVE_ONE_OUT_FACTOR = math.sqrt(2)
-LEAST_DEGREES = 4
-# A table that lacks the rare large errors looks both better and surer than it is, so intervals for
-# squared errors lean towards the worse side by this share of their half-width.
-SQUARED_SKEW = 0.2
+# A table that lacks the rare large errors looks both better and surer than it is. So intervals for
+# squared errors are this much wider, and lean to the worse side by this share of their half-width.
+SQUARED_WIDENING, SQUARED_SKEW = 1.13, 0.1
 
 Errors = tuple[np.ndarray, np.ndarray]  # for each metric, a standard error and degrees of freedom
 
@@ -57,10 +55,11 @@ def intervals_of(estimate: Estimate) -> list[Interval]:
             found.append(wilson(value, trials, quantile(math.inf)))
         else:
             most = most_trials(estimate, column, error) if study.task == "classification" else 0
+            skew = 0.0
             if len(estimate.splits) > 1:
                 most /= SHARED_TRAINING**2
-            squared = "mse" in (metric.pooled_from, estimate.names[column])
-            skew = SQUARED_SKEW if squared and len(estimate.splits) > 1 else 0.0
+                if "mse" in (metric.pooled_from, estimate.names[column]):
+                    error, skew = error * SQUARED_WIDENING, SQUARED_SKEW
             found.append(interval(metric, value, error, float(degrees[column]), most, skew))
     return found
 
@@ -79,45 +78,40 @@ def errors_over_resamples(estimate: Estimate, replicates: np.ndarray) -> Errors:
     return sd * _pooling_factor(estimate), np.minimum(count, estimate.tested.n_units) - 1.0
 
 
-def use_rows(errors: Errors, estimate: Estimate, other: Estimate | None = None) -> np.ndarray:
-    """Put in the errors from rows' losses, and return for which metrics there are some."""
+def use_rows(errors: Errors, estimate: Estimate, other: Estimate | None = None) -> None:
+    """Put in the errors from rows' losses, for the metrics that have them."""
     (error, degrees), study = errors, estimate.study
-    assert estimate.rows
-    used = np.zeros(len(error), bool)
     for column, name in enumerate(estimate.names[: len(error)]):
         scores = [each.row_scores.get(name) for each in filter(None, (estimate, other))]
         influences = [each.influence for each in scores if each]
         if len(influences) < len(scores):
             continue
         influence = influences[0] - influences[1] if other else influences[0]
-        unbounded = study.scored[column].highest is None or study.task == "regression"
-        found = error_over_rows(estimate.rows, influence, unbounded)
+        found = _error_over_units(estimate, influence, name == "roc_auc" and not estimate.tested)
         if not (estimate.samples_the_table or study.timed):
             # Splits that were not drawn at random may differ by more than their rows explain.
             found = max(found, (error[column], degrees[column]), key=_half_width)
         error[column], degrees[column] = found
-        used[column] = True
-    return used
 
 
-def error_over_rows(rows: RowLosses, influence: np.ndarray, unbounded: bool) -> tuple[float, float]:
+def _error_over_units(
+    estimate: Estimate, influence: np.ndarray, pairs: bool
+) -> tuple[float, float]:
     """The widest of the errors over single rows, groups and blocks of time."""
-    parts = (rows.shares * influence)[rows.known]
-    found = []
+    rows = estimate.rows
+    assert rows
+    parts, found = (rows.shares * influence)[rows.known], []
     for units in rows.units:
-        n_units = int(units.max()) + 1
-        if n_units < 2:
-            return math.nan, 0.0
         sums = parts if units is rows.units[0] else np.bincount(units, parts)
-        squares = sums**2
-        total, degrees = squares.sum(), n_units - 1.0
-        if unbounded and total:
-            # Satterthwaite's: a variance that rests on a few large losses is less certain.
-            excess = ((squares / total) ** 2).sum() - 1 / n_units
-            degrees = min(degrees, max(round(2 / excess), LEAST_DEGREES)) if excess > 0 else degrees
+        if len(sums) < 2:
+            return math.nan, 0.0
+        variance = sums @ sums * len(sums) / (len(sums) - 1)
         if rows.data.time is not None and units is rows.units[-1]:
-            total *= serial_inflation(sums)
-        found.append((SHARED_TRAINING * math.sqrt(total * n_units / (n_units - 1)), degrees))
+            variance *= serial_inflation(sums)
+        if pairs and len(sums) < len(parts):
+            # A pair of rows in one unit is in that unit's sum twice.
+            variance /= (1 + min(len(parts) / len(sums) / estimate.sizes[TEST], 1)) ** 2
+        found.append((SHARED_TRAINING * math.sqrt(variance), len(sums) - 1.0))
     return max(found, key=_half_width)
 
 
