@@ -26,6 +26,10 @@ class Truth:
     def of(cls, data: Dataset) -> "Truth":
         return cls(data.y, data.classes, data.positive, data.weights)
 
+    def at(self, rows: np.ndarray) -> "Truth":
+        weights = None if self.weights is None else self.weights[rows]
+        return Truth(self.y[..., rows], self.classes, self.positive, weights)
+
     @property
     def n_rows(self) -> int:
         return self.y.shape[-1]

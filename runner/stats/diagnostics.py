@@ -35,9 +35,7 @@ def diagnostic_tables(table: ScoreTable, data: Dataset) -> dict[str, pd.DataFram
             if data.task == "classification":
                 sample = TestedRows.of(kept, data).sample
                 with np.errstate(divide="ignore", invalid="ignore"):
-                    for name, columns in _about_classes(
-                        sample, label, getattr(table.study, "costs", None)
-                    ):
+                    for name, columns in _about_classes(sample, label, table.study.costs):
                         pieces[name].append((label, columns))
     return {name: _stacked(parts) for name, parts in pieces.items()}
 
@@ -85,13 +83,15 @@ def _by_class_columns(kept: Columns, data: Dataset) -> Columns:
         and (positive is None or _rank_alike(scores[:, positive], probabilities[:, positive], kept))
     ):
         scores = None
-    columns = {}
-    for name, values in (("probability", probabilities), ("score", scores)):
-        if values is not None and positive is not None:
-            columns[name] = values[:, positive]
-        elif values is not None:
-            columns |= {f"{name}_{label}": values[:, k] for k, label in enumerate(data.classes)}
-    return columns
+    columns = {} if probabilities is None else class_columns("probability", probabilities, data)
+    return columns | ({} if scores is None else class_columns("score", scores, data))
+
+
+def class_columns(name: str, values: np.ndarray, data: Dataset) -> Columns:
+    """The positive class's column under this name, or else a column for each class."""
+    if data.positive is not None:
+        return {name: values[:, data.positive]}
+    return {f"{name}_{label}": values[:, k] for k, label in enumerate(data.classes)}
 
 
 def _rank_alike(scores: np.ndarray, probabilities: np.ndarray, kept: Columns) -> bool:
