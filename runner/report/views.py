@@ -7,6 +7,7 @@ import pandas as pd
 
 from runner.findings.finding import number
 from runner.models import BASELINE
+from runner.report.coefficients import coefficient_views
 from runner.report.row_views import row_views
 from runner.report.run import Run
 from runner.report.view import View, axis_name, cells, fitted_only, show, show_place, span
@@ -44,6 +45,7 @@ def _main_views(run: Run) -> Iterator[View]:
     yield from _classes(run)
     yield from row_views(run)
     yield from _tuning(run)
+    yield from coefficient_views(run)
 
 
 def _scores(run: Run) -> View:
