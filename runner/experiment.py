@@ -22,7 +22,15 @@ from runner.findings.order import in_order
 from runner.findings.scores import answer
 from runner.findings.speed import seeded_forests
 from runner.metrics import Truth, checked_costs, choose_metrics
-from runner.models import BASELINE, Model, Saved, baseline, nested_estimators
+from runner.models import (
+    BASELINE,
+    Model,
+    Saved,
+    baseline,
+    check_models,
+    nested_estimators,
+    pooling_notes,
+)
 from runner.report.run import Run
 from runner.stats.estimates import Estimates
 from runner.stats.tables import make_tables
@@ -54,6 +62,9 @@ def build_study(
         raise InputError(f'engine: there is no "{engine}". {suggest(engine, ENGINE_CHOICES)}')
     if any(model.label == BASELINE for model in models):
         raise InputError(f'model: the name "{BASELINE}" is taken by the built-in one. Rename it.')
+    check_models(models, data)
+    if any(model.preprocess for model in models) and (pooled := pooling_notes(data)):
+        data = replace(data, notes=(*data.notes, *pooled))
     available = set().union(*(_outputs(model, data) for model in models))
     if not all(isinstance(model.estimator, Saved) for model in models):
         models = [*models, baseline(data.task)]

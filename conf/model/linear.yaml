@@ -8,5 +8,7 @@ classification:
   max_iter: 1000
 scale: true
 curve:
+  # The first that the estimator has. From scikit-learn 1.10, alpha replaces C.
+  alpha: [0.000001, 0.00001, 0.0001, 0.001, 0.01, 0.1, 1]
   C: [0.001, 0.01, 0.1, 1, 10, 100, 1000]
   fit_intercept: [true, false]

@@ -3,16 +3,20 @@
 import inspect
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
+
+from sklearn.base import clone
 
 from runner.config.files import find_files, read_file
 from runner.config.literals import escaped
 from runner.config.schema import ModelConfig, field_names, validate
 from runner.data import Task
 from runner.errors import InputError, one_line, suggest
-from runner.models import Model, settled_task
+from runner.models import Model, is_pairwise, settled_task
+from runner.models.boosters import THREADS
 
 
 def model_settings(name: str, files: Mapping[str, Path]) -> dict[str, Any]:
@@ -49,27 +53,44 @@ def task_hint(models: Mapping[str, Any]) -> Task | None:
 
 def build_model(label: str, source: Any, task: Task) -> Model:
     """`source` is a ModelConfig, or an estimator that is to be used as it is."""
-    if not isinstance(source, ModelConfig):
-        source, estimator = ModelConfig(preprocess=False), source
-    else:
-        estimator = _estimator(label, source, task)
+    from_yaml = isinstance(source, ModelConfig)
+    config = source if from_yaml else ModelConfig(preprocess=False)
+    estimator = _estimator(label, config, task) if from_yaml else source
+    _check_estimator(label, estimator, task)
+    preprocess = config.preprocess and not is_pairwise(estimator)
+    model = Model(label, estimator, preprocess, config.scale, from_yaml)
+    nested = {name: value for name, value in config.params.items() if "__" in name}
+    model = model.with_params(_instantiate(label, nested), f"models.{label}.params")
+    curve = _settings(config, task).get("curve") or config.curve
+    known = (
+        {*estimator.get_params(), *inspect.signature(type(estimator)).parameters} if curve else ()
+    )
+    usual = next((pair for pair in curve.items() if pair[0] in known), None)
+    return tuned(replace(model, curve=usual), _instantiate(label, config.tune))
+
+
+def _check_estimator(label: str, estimator: Any, task: Task) -> None:
+    # Some have `predict` only once they are fitted, and a frozen one only from its instance.
     if isinstance(estimator, type) or not all(
-        hasattr(type(estimator), method) for method in ("fit", "predict", "get_params")
+        hasattr(type(estimator), method) or hasattr(estimator, method)
+        for method in ("fit", "predict", "get_params")
     ):
         raise InputError(
             f"model: {label} is no scikit-learn estimator. It must be an instance, "
             "such as Ridge(), with fit, predict and get_params."
         )
+    try:
+        clone(estimator)
+    except (AttributeError, RuntimeError, TypeError) as error:
+        raise InputError(
+            f"model: {label} cannot be cloned. Its __init__ must store each parameter unchanged, "
+            f"under the parameter's name. {one_line(error)}"
+        ) from error
     if (own_task := settled_task([estimator])) not in (None, task):
         raise InputError(
             f"model: {label} is for {own_task}, but the target calls for {task}. "
             "Choose another model, or set dataset.task."
         )
-    nested = {name: value for name, value in source.params.items() if "__" in name}
-    model = Model(label, estimator, source.preprocess, source.scale)
-    model = model.with_params(_instantiate(label, nested), f"models.{label}.params")
-    usual = [pair for pair in source.curve.items() if pair[0] in estimator.get_params()]
-    return tuned(replace(model, curve=next(iter(usual), None)), _instantiate(label, source.tune))
 
 
 def tuned(model: Model, grid: Mapping[str, Any]) -> Model:
@@ -86,14 +107,24 @@ def tuned(model: Model, grid: Mapping[str, Any]) -> Model:
     return replace(model, grid=checked) if checked else model
 
 
+def _settings(config: ModelConfig, task: Task) -> dict[str, Any]:
+    return {"_target_": config._target_} if config._target_ else getattr(config, task) or {}
+
+
 def _estimator(label: str, config: ModelConfig, task: Task) -> Any:
-    settings = {"_target_": config._target_} if config._target_ else getattr(config, task)
+    settings = {key: value for key, value in _settings(config, task).items() if key != "curve"}
     if not settings:
         raise InputError(f"model: {label} has no estimator for {task}. Choose another model.")
     params = {name: value for name, value in config.params.items() if "__" not in name}
     try:
         accepted = inspect.signature(resolve_name(settings["_target_"])).parameters
     except Exception as error:
+        package = str(settings.get("_target_")).partition(".")[0]
+        if package in THREADS and find_spec(package) is None:
+            raise InputError(
+                f"model: {label} needs the package {package}, which is not installed. "
+                f'Install it, or splitlab\'s extra "boosters": pip install {package}'
+            ) from error
         raise InputError(
             f"models.{label}._target_: cannot import {settings.get('_target_')}. {one_line(error)}"
         ) from error

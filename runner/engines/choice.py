@@ -40,7 +40,7 @@ def first_able(model: Model, study: Study) -> tuple[Engine, str]:
             return engine, engine.summary
         if objection:
             why = f"{engine.name} declined: {objection}"
-    return sklearn.ENGINE, why
+    return sklearn.ENGINE, model.stopped_by or why
 
 
 def families(models: Sequence[Model], engines: Sequence[Engine]) -> list[tuple[Engine, list[int]]]:

@@ -1,76 +1,78 @@
 """A split's rows, as a model's estimator gets them."""
 
-from dataclasses import replace
+import warnings
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
 
-from runner.data import Scaling, take_rows
+from runner.data import take_rows
 from runner.engines.batch import Batch
-from runner.engines.matrices import beyond_float64, plain_matrix
+from runner.engines.matrices import plain_matrix, source_of, table_of, unwrapped
 from runner.engines.sklearn.traits import traits
-from runner.models import Model, prepare, rescale
-from runner.splits import Split
-from runner.study import Study
+from runner.models import Model, is_pairwise
+from runner.models.encoding import Unsupported
 
-SCALERS: dict[type, Scaling] = {StandardScaler: "standardise", MinMaxScaler: "min-max"}
+__all__ = ["inputs", "source_rows", "unwrapped"]
 
 
-def unwrapped(model: Model, study: Study) -> Model:
-    """The model without its pipeline's default scaler, which `inputs` then applies, to the bit.
+def inputs(model: Model, batch: Batch, dense: bool = False) -> tuple[Any, Any]:
+    """The training and the test rows. Models share those that steps have made.
 
-    Every engine can so take the estimator behind it, and models share the scaled rows.
+    With `dense`, they are arrays even where the steps give sparse matrices.
     """
-    pipeline = model.estimator
-    if type(pipeline) is not Pipeline or model.grid or study.engine == "sklearn":
-        return model
-    (_, first), *rest = pipeline.steps
-    if not rest:
-        return replace(model, estimator=first)
-    if (
-        type(first) not in SCALERS
-        or first.get_params() != type(first)().get_params()
-        or model.preprocess
-        or not traits(model, study).stock
-        or beyond_float64(model, study)
-    ):
-        return model
-    behind = rest[0][1] if len(rest) == 1 else Pipeline(rest, memory=pipeline.memory)
-    return replace(model, estimator=behind, scaler=SCALERS[type(first)])
-
-
-def inputs(model: Model, batch: Batch) -> tuple[Any, Any]:
-    """The training and the test rows. Models share those that are preprocessed or scaled."""
     study, split = batch.study, batch.split
-    if model.preprocess:
-        return batch.once(
-            model.scale, lambda: prepare(study.data, split.train, split.test, model.scale)
-        )
-    if scaler := model.scaler:
-        return batch.once(scaler, lambda: rescale(*_plain_rows(study, split), scaler))
-    known = traits(model, study)
-    if known.stock and plain_matrix(study) is not None:
-        train, test = _plain_rows(study, split)
-    else:
-        train, test = (take_rows(study.data.original, at) for at in (split.train, split.test))
-    if known.pairwise:
-        return np.asarray(train)[:, split.train], np.asarray(test)[:, split.train]
+    if not model.steps:
+        if not traits(model, study).plain_rows:
+            return source_rows(model, batch, split.train), source_rows(model, batch, split.test)
+        return _plain_rows(model, batch)
+    # An ablation's many models take turns in one place, to spare memory.
+    key = model.preparation, dense
+    place = "ablated" if model.dropped else key
+    if batch.cache.get(place, [None])[0] != key:
+        batch.cache[place] = key, _transformed(model, batch, dense)
+    train, test, warned = batch.cache[place][1]
+    for message in warned:
+        warnings.warn(message, stacklevel=1)
     return train, test
 
 
-def _plain_rows(study: Study, split: Split) -> tuple[np.ndarray, np.ndarray]:
+def source_rows(model: Model, batch: Batch, rows: np.ndarray) -> Any:
+    """These rows of the pipeline's X. A kernel keeps only the training rows' columns."""
+    source = source_of(model, batch.study)
+    if not batch.study.once(("pairwise", model), lambda: is_pairwise(model.pipeline)):
+        return take_rows(source, rows)
+    return (source if sparse.issparse(source) else np.asarray(source))[
+        np.ix_(rows, batch.split.train)
+    ]
+
+
+def _transformed(model: Model, batch: Batch, dense: bool) -> tuple[Any, Any, list[Any]]:
+    rows = batch.split.train, batch.split.test
+    try:
+        if model.encoding:
+            return model.encoding.apply(table_of(model, batch.study), rows, dense)
+    except Unsupported:
+        pass  # such as an unknown level or a blank column, on which scikit-learn has its say
+    steps = make_pipeline(*(clone(step, safe=False) for step in model.steps), "passthrough")
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        train = steps.fit_transform(source_rows(model, batch, rows[0]), batch.labels)
+        test = steps[:-1].transform(source_rows(model, batch, rows[1]))
+    if dense and sparse.issparse(train):
+        train, test = train.toarray(), test.toarray()
+    return train, test, [each.message for each in caught or ()]
+
+
+def _plain_rows(model: Model, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
     """In the layout that scikit-learn would get.
 
     Sums differ in their last bits between layouts, which can flip a tie between neighbours.
     """
+    study, split = batch.study, batch.split
     matrix: Any = plain_matrix(study)
-    if study.once("by rows", lambda: _comes_by_rows(study.data.original)):
+    if study.once("by rows", lambda: np.asarray(table_of(model, study).head).flags.c_contiguous):
         train, test = (take_rows(matrix, rows) for rows in (split.train, split.test))
         return np.ascontiguousarray(train), np.ascontiguousarray(test)
     return matrix.T.take(split.train, axis=1).T, matrix.T.take(split.test, axis=1).T
-
-
-def _comes_by_rows(table: Any) -> bool:
-    return np.asarray(take_rows(table, np.array([1, 0, 0]))).flags.c_contiguous

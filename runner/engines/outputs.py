@@ -1,6 +1,7 @@
 """What a fitted estimator says about a split's rows, lined up with the table's rows and classes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -28,37 +29,45 @@ PREDICT_FROM_DECISIONS = {
 }
 
 
-def predict(estimator: Any, ask: Callable[[str], np.ndarray], batch: Batch) -> Predictions:
-    """`ask` gives a method's output, by its name, for the training rows and then the test rows."""
+# From a method's name to its output, whole or in blocks, for the training and then the test rows.
+Ask = Callable[[str], np.ndarray | Iterable[np.ndarray]]
+
+
+def predict(estimator: Any, ask: Ask, batch: Batch) -> Predictions:
     split, truth, needs = batch.split, batch.truth, batch.needs
     if not len(truth.classes):
-        return of_numbers(ask("predict"), split, truth)
+        return of_numbers(np.concatenate(list(_blocks(ask, "predict"))), split, truth)
 
-    seen = _positions(getattr(estimator, "classes_", truth.classes), truth.classes)
+    seen = _positions(np.asarray(getattr(estimator, "classes_", truth.classes)), truth.classes)
     has_decision = hasattr(estimator, "decision_function")
     has_probabilities = hasattr(estimator, "predict_proba")
     # As in scikit-learn's ROC AUC: the decision function for two classes, else probabilities.
     by_decision = has_decision and (len(truth.classes) == 2 or not has_probabilities)
-    scores = probabilities = decision = None
+    probabilities = decisions = None
     if has_probabilities and ("probabilities" in needs or ("scores" in needs and not by_decision)):
-        scores = probabilities = _for_all_classes(ask("predict_proba"), seen, truth.classes, 0.0)
+        probabilities = _by_class(_blocks(ask, "predict_proba"), seen, split, truth, 0.0)
     if (by_decision and "scores" in needs) or (has_decision and "decisions" in needs):
-        decision = ask("decision_function")
-        if decision.ndim == 1:
-            decision = np.column_stack([-decision, decision])[:, : len(seen)]
-        if decision.shape[1] == len(seen):  # one-against-one decisions rank no class
-            scores = _for_all_classes(decision, seen, truth.classes, -np.inf)
+        blocks = (
+            np.column_stack([-block, block])[:, : len(seen)] if block.ndim == 1 else block
+            for block in _blocks(ask, "decision_function")
+        )
+        first = next(blocks)
+        if first.shape[1] == len(seen):  # one-against-one decisions rank no class
+            decisions = _by_class(chain([first], blocks), seen, split, truth, -np.inf)
     if probabilities is not None and is_stock_class(estimator, *PREDICT_FROM_PROBABILITIES):
-        values = probabilities.argmax(axis=1)
-    elif decision is not None and is_stock_class(estimator, *PREDICT_FROM_DECISIONS):
-        values = seen[decision.argmax(axis=1)]
+        values = probabilities.argmax(axis=2)
+    elif decisions is not None and is_stock_class(estimator, *PREDICT_FROM_DECISIONS):
+        values = decisions.argmax(axis=2)
     else:
-        values = _positions(ask("predict").ravel(), truth.classes)
-    placed = (
-        None if part is None else _in_table_order(part, split, len(truth.y))
-        for part in (scores, probabilities)
-    )
-    return Predictions(truth, _in_table_order(values, split, len(truth.y)), *placed)
+        labels = np.concatenate(list(_blocks(ask, "predict"))).ravel()
+        values = _in_table_order(_positions(labels, truth.classes), split, len(truth.y))
+    scores = probabilities if decisions is None else decisions
+    return Predictions(truth, values, scores, probabilities)
+
+
+def _blocks(ask: Ask, method: str) -> Iterable[np.ndarray]:
+    answer = ask(method)
+    return [answer] if isinstance(answer, np.ndarray) else answer
 
 
 def of_numbers(values: np.ndarray, split: Split, truth: Truth) -> Predictions:
@@ -73,9 +82,8 @@ def of_chances(
     chances: np.ndarray, split: Split, truth: Truth, classes: np.ndarray | None = None
 ) -> Predictions:
     """The same from probabilities, of these classes or of all. The likeliest is predicted."""
-    if classes is not None:
-        chances = _for_all_classes(chances, _positions(classes, truth.classes), truth.classes, 0.0)
-    chances = _in_table_order(chances, split, len(truth.y))
+    seen = np.arange(len(truth.classes)) if classes is None else _positions(classes, truth.classes)
+    chances = _by_class([chances], seen, split, truth, 0.0)
     return Predictions(truth, chances.argmax(axis=2), chances, chances)
 
 
@@ -93,11 +101,19 @@ def _positions(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
     return positions
 
 
-def _for_all_classes(
-    columns: np.ndarray, seen: np.ndarray, classes: np.ndarray, unseen: float
+def _by_class(
+    blocks: Iterable[np.ndarray], seen: np.ndarray, split: Split, truth: Truth, unseen: float
 ) -> np.ndarray:
-    if np.array_equal(seen, np.arange(len(classes))):
-        return columns.astype(float, copy=False)
-    every = np.full((len(columns), len(classes)), unseen)
-    every[:, seen] = columns
+    """Columns for the classes `seen` as columns for all, in the table's order of rows."""
+    n_rows, n_classes = len(truth.y), len(truth.classes)
+    complete = np.array_equal(seen, np.arange(n_classes))
+    rows, start, every = np.concatenate([split.train, split.test]), 0, None
+    for block in blocks:
+        if complete and len(block) == len(rows):
+            return _in_table_order(block.astype(float, copy=False), split, n_rows)
+        if every is None:
+            every = np.full((1, n_rows, n_classes), unseen)
+        own, start = rows[start : start + len(block)], start + len(block)
+        every[0][own if complete else (own[:, None], seen)] = block
+    assert every is not None
     return every

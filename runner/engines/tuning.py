@@ -25,7 +25,8 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
     winner = best_candidate(model, batch)
     settings, engines = candidates(model, batch.study)
     predictions = next(engines[winner].fit([settings[winner]], batch))
-    predictions.chosen = {name: str(value) for name, value in model.candidates[winner][0].items()}
+    chosen = {name: str(value) for name, value in model.candidates[winner][0].items()}
+    predictions.chosen = (predictions.chosen or {}) | chosen
     yield predictions
 
 

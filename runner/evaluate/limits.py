@@ -32,7 +32,7 @@ def check_limits(study: Study, limits: Limits) -> None:
             "Lower study.repeats, or raise limits.fits."
         )
     if any(model.preprocess for model in study.models) and not sparse.issparse(study.data.matrix):
-        width = encoded_width(study.data.features)
+        width = encoded_width(study.data)
         if width > limits.columns:
             raise InputError(
                 f"The table encodes to {width:,} columns, and limits.columns is "

@@ -146,7 +146,7 @@ def _scored_together(study: Study, members: list[Family]) -> int:
     if data.n_rows * outputs > SMALL_CELLS or any(m.needs == "estimator" for m in study.metrics):
         return 0
     # The batch holds each split's prepared rows, and the predictions of one family.
-    width = encoded_width(data.features) + outputs * max(len(models) for _, models in members)
+    width = encoded_width(data) + outputs * max(len(models) for _, models in members)
     return max(BATCH_CELLS // (data.n_rows * width), 1)
 
 

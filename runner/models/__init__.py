@@ -1,39 +1,25 @@
-"""Models, unfitted: an estimator with its preprocessing and its tuning grid."""
+"""Models, unfitted: a scikit-learn pipeline and its tuning grid."""
 
-from runner.models.model import (
-    BASELINE,
-    Model,
-    Saved,
-    baseline,
-    from_sklearn,
-    nested_estimators,
-    settled_task,
-)
-from runner.models.preprocess import (
-    MAX_LEVELS,
-    encoded_width,
-    level_columns,
-    prepare,
-    range_scale,
-    rescale,
-    scalings,
-    standard_scale,
-)
+from runner.models.boosters import CodedLabels
+from runner.models.encoding.numbers import range_scale, standard_scale
+from runner.models.estimators import from_sklearn, is_pairwise, nested_estimators, settled_task
+from runner.models.model import BASELINE, Model, Saved, baseline
+from runner.models.pipelines import check_models
+from runner.models.preprocess import encoded_width, pooling_notes
 
 __all__ = [
     "BASELINE",
-    "MAX_LEVELS",
+    "CodedLabels",
     "Model",
     "Saved",
     "baseline",
+    "check_models",
     "encoded_width",
     "from_sklearn",
-    "level_columns",
+    "is_pairwise",
     "nested_estimators",
-    "prepare",
+    "pooling_notes",
     "range_scale",
-    "rescale",
-    "scalings",
     "settled_task",
     "standard_scale",
 ]

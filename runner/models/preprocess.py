@@ -1,135 +1,99 @@
-"""The automatic preprocessing, learned from a split's training rows alone.
+"""The automatic preprocessing: scikit-learn's own steps, for the columns of `Dataset.matrix`."""
 
-It equals a ColumnTransformer of SimpleImputer and a scaler for the numbers, followed by
-OneHotEncoder for the categories, at a fraction of that one's cost per split.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import StandardScaler
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
-from runner.data import Dataset, Feature, Scaling, take_rows
+from runner.data import Dataset, Scaling
 
-MAX_LEVELS = 100  # a category with more keeps its commonest levels and pools the others
-RARE_SHARE = 0.001  # and among so many, a level this rare is pooled in any case
-EPSILON = np.finfo(float).eps
+# 2 GiB of encoded rows. It is fixed, so that scores do not depend on the machine.
+MOST_CELLS = 2**28
+FEWEST_LEVELS = 10  # that the limit leaves a category
 
 
-def prepare(data: Dataset, train: np.ndarray, test: np.ndarray, scale: bool) -> tuple[Any, Any]:
-    """The training and the test rows as an estimator gets them."""
-    fit, apply = take_rows(data.matrix, train), take_rows(data.matrix, test)
-    if sparse.issparse(fit):
-        if not scale:
-            return fit, apply
-        scaler = StandardScaler(with_mean=False).fit(fit)
-        return scaler.transform(fit), scaler.transform(apply)
-
-    is_category = np.array([feature.kind == "category" for feature in data.features])
-    if not is_category.any():
-        return _numbers(fit, apply, scalings(data.features, scale))
+def preprocessor(data: Dataset, scale: bool, dropped: Collection[str] = ()) -> Any:
+    """Numbers are imputed and scaled, and categories follow them as one-hot columns."""
+    kept = {place: each for place, each in enumerate(data.features) if each.column not in dropped}
+    if sparse.issparse(data.matrix):
+        steps = Pipeline([("impute", SimpleImputer())])
+        steps.steps += [("scale", StandardScaler(with_mean=False))] if scale else []
+        only = ColumnTransformer([("numbers", steps, list(kept))], sparse_threshold=1.0)
+        return only.set_params(verbose_feature_names_out=False) if dropped else steps
+    default: Scaling | None = "standardise" if scale else None
+    numbers = [place for place, each in kept.items() if each.kind != "category"]
+    runs = groupby(numbers, lambda place: kept[place].scaling or default)
     blocks = [
-        _numbers(
-            fit.compress(~is_category, axis=1),
-            apply.compress(~is_category, axis=1),
-            scalings(data.features, scale),
-        )
+        (f"numbers_{run + 1}" if run else "numbers", _numbers(scaling), list(places))
+        for run, (scaling, places) in enumerate(runs)
     ]
-    for column in np.flatnonzero(is_category):
-        n_levels = len(data.features[column].levels)
-        blocks.append(_one_hot(fit[:, column].astype(int), apply[:, column].astype(int), n_levels))
-    fit, apply = (np.hstack(parts, dtype=float) for parts in zip(*blocks, strict=True))
-    return fit, apply
+    if categories := {place: each for place, each in kept.items() if each.kind == "category"}:
+        limit = level_limit(data)
+        names = {each.name: each.levels for each in categories.values()}
+        encoder = OneHotEncoder(
+            sparse_output=False,
+            handle_unknown="infrequent_if_exist" if limit else "ignore",
+            max_categories=limit,
+            feature_name_combiner=partial(level_name, names),
+        )
+        blocks.append(("categories", encoder, list(categories)))
+    elif isinstance(data.raw, np.ndarray) and len(blocks) == 1 and not dropped:
+        # As a user would write it. A ColumnTransformer changes an array's layout, so its last bits.
+        return blocks[0][1]
+    return ColumnTransformer(blocks, verbose_feature_names_out=False)
 
 
-def rescale(train: np.ndarray, test: np.ndarray, how: Scaling) -> tuple[np.ndarray, np.ndarray]:
-    """Finite rows as StandardScaler or MinMaxScaler gives them. Floats change in place."""
-    fit, apply = train.astype(float, copy=False), test.astype(float, copy=False)
-    return _scaled(fit, apply, np.full(fit.shape[1], how))
+def _numbers(scaling: Scaling | None) -> Pipeline:
+    steps = [("impute", SimpleImputer())]
+    if scaling:
+        steps.append(("scale", StandardScaler() if scaling == "standardise" else MinMaxScaler()))
+    if scaling == "mean-normalise":
+        steps.append(("centre", StandardScaler(with_std=False)))
+    return Pipeline(steps)
 
 
-def scalings(features: Sequence[Feature], scale: bool) -> np.ndarray:
-    """How each numeric column is scaled: as the dataset says, else as the model wants."""
-    default = "standardise" if scale else "none"
-    numbers = (feature for feature in features if feature.kind != "category")
-    return np.array([feature.scaling or default for feature in numbers], dtype=str)
+def level_name(levels: Mapping[str, Sequence[str]], feature: str, code: Any) -> str:
+    """The name of a one-hot column, since the encoder sees only the level's code."""
+    if isinstance(code, str):
+        return f"{feature}_other"
+    return f"{feature}_{levels[feature][int(code)] if feature in levels else int(code)}"
 
 
-def encoded_width(features: Sequence[Feature]) -> int:
-    """The most columns that `prepare` can give."""
-    return sum(min(len(feature.levels), MAX_LEVELS) or 1 for feature in features)
+def level_limit(data: Dataset) -> int | None:
+    """The most columns that a category gets, if that pools any."""
+    sizes = [len(each.levels) or 1 for each in data.features]
+    most = max(sizes, default=1)
+    limit, room = min(data.max_levels or most, most), MOST_CELLS // data.n_rows
+    if limit > FEWEST_LEVELS and np.minimum(sizes, limit).sum() > room:
+        limits = np.arange(FEWEST_LEVELS, limit + 1)
+        widths = sum(np.minimum(size, limits) for size in sizes)
+        limit = int(limits[max(np.searchsorted(widths, room, side="right") - 1, 0)])
+    return limit if limit < most else None
 
 
-def _numbers(fit: np.ndarray, apply: np.ndarray, how: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Impute the mean, then scale, in place."""
-    missing, missing_later = np.isnan(fit), np.isnan(apply)
-    if missing.any() or missing_later.any():
-        fill = np.nansum(fit, axis=0) / np.maximum(len(fit) - missing.sum(axis=0), 1)
-        np.copyto(fit, fill, where=missing)
-        np.copyto(apply, fill, where=missing_later)
-    return (fit, apply) if (how == "none").all() else _scaled(fit, apply, how)
+def encoded_width(data: Dataset) -> int:
+    """The most columns that the automatic preprocessing gives."""
+    limit = level_limit(data) or np.inf
+    return int(sum(min(len(each.levels), limit) or 1 for each in data.features))
 
 
-def _scaled(fit: np.ndarray, apply: np.ndarray, how: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """In place, by the very operations of scikit-learn's scalers, so that ties stay ties."""
-    min_max, normalised = how == "min-max", how == "mean-normalise"
-    centred = normalised | (how == "standardise")
-    if (min_max | normalised).any():
-        low = fit.min(axis=0)
-        width = range_scale(fit.max(axis=0) - low)
-        factor = np.where(min_max, 1 / width, 1.0)
-        for part in (fit, apply):
-            part *= factor
-            part -= low * factor * min_max
-    if centred.any():
-        centre = fit.mean(axis=0)
-        spread = standard_scale(_variance(fit, centre), centre, len(fit))
-        if normalised.any():
-            spread[normalised] = width[normalised]
-        centre[~centred], spread[~centred] = 0.0, 1.0
-        for part in (fit, apply):
-            part -= centre
-            part /= spread
-    return fit, apply
-
-
-def range_scale(width: Any) -> np.ndarray:
-    """What MinMaxScaler divides by: 1 for a column that it takes to be constant."""
-    return np.where(width < 10 * EPSILON, 1.0, width)
-
-
-def standard_scale(variance: np.ndarray, mean: np.ndarray, n: Any) -> np.ndarray:
-    """What StandardScaler divides by: 1 for a column that is constant but for rounding."""
-    constant = variance <= n * EPSILON * variance + (n * mean * EPSILON) ** 2
-    return np.sqrt(np.where(constant, 1.0, variance))
-
-
-def _variance(columns: np.ndarray, mean: np.ndarray) -> np.ndarray:
-    """Two-pass with a rounding correction, as in StandardScaler."""
-    deviations, n = columns - mean, len(columns)
-    drift = deviations.sum(axis=0)
-    return (np.square(deviations, out=deviations).sum(axis=0) - drift**2 / n) / n
-
-
-def _one_hot(fit: np.ndarray, apply: np.ndarray, n_levels: int) -> tuple[np.ndarray, np.ndarray]:
-    """A column for each level seen in training. An unseen level is all zeros, or pooled."""
-    place, width = level_columns(fit, n_levels)
-    return place[fit, None] == np.arange(width), place[apply, None] == np.arange(width)
-
-
-def level_columns(fit: np.ndarray, n_levels: int) -> tuple[np.ndarray, int]:
-    """Each level's column, given the training rows' levels, and how many columns there are.
-
-    A level that has no column gets the one after the last.
-    """
-    counts = np.bincount(fit, minlength=n_levels)
-    kept = np.flatnonzero(counts)
-    pooled = len(kept) >= MAX_LEVELS
-    if pooled:
-        commonest = np.argsort(counts, kind="stable")[-(MAX_LEVELS - 1) :]
-        kept = np.sort(commonest[counts[commonest] >= RARE_SHARE * len(fit)])
-    place = np.full(n_levels, len(kept))
-    place[kept] = np.arange(len(kept))
-    return place, len(kept) + pooled
+def pooling_notes(data: Dataset) -> tuple[str, ...]:
+    """A sentence for each category whose rarest levels are pooled."""
+    if not (limit := level_limit(data)):
+        return ()
+    why = "as dataset.max_levels asks"
+    if limit != data.max_levels:
+        why = f"since a column for each would take over {MOST_CELLS * 8 // 2**30} GiB"
+    return tuple(
+        f"{each.name} has {len(each.levels):,} levels. In each training set the commonest "
+        f"{limit - 1:,} are kept and the others pooled, {why}."
+        for each in data.features
+        if len(each.levels) > limit
+    )

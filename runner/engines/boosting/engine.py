@@ -12,7 +12,7 @@ from runner.engines import mirroring
 from runner.engines.batch import Batch
 from runner.engines.contract import Engine, is_stock_class, other_params
 from runner.engines.inputs import inputs
-from runner.engines.matrices import dense_matrix
+from runner.engines.matrices import beyond_numbers
 from runner.engines.outputs import of_numbers, predict
 from runner.engines.sklearn import engine as sklearn
 from runner.metrics import Predictions
@@ -37,18 +37,11 @@ def decline(model: Model, study: Study) -> str | None:
         return "early stopping on the training loss is not supported"
     if study.data.weights is not None:
         return "sample weights are not supported"
-    if dense_matrix(model, study) is None and (model.preprocess or not _holds_numbers(study)):
-        return "X is not dense and numeric"
+    if objection := beyond_numbers(model, study):
+        return objection
     from runner.engines.boosting import check, grow  # Numba is slow to import
 
     return mirroring.self_check(check.agrees, grow.boost)
-
-
-def _holds_numbers(study: Study) -> bool:
-    """Whether the user's X is an array or a DataFrame of numbers, with or without gaps."""
-    table = study.data.original
-    dtypes = [table.dtype] if isinstance(table, np.ndarray) else getattr(table, "dtypes", [None])
-    return all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in dtypes)
 
 
 def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:

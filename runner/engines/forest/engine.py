@@ -10,7 +10,7 @@ from runner.engines import mirroring
 from runner.engines.batch import Batch
 from runner.engines.contract import Engine, is_stock_class, other_params
 from runner.engines.inputs import inputs
-from runner.engines.matrices import beyond_float32, dense_matrix
+from runner.engines.matrices import beyond_float32, input_width
 from runner.engines.outputs import of_chances, of_numbers
 from runner.engines.sklearn import engine as sklearn
 from runner.metrics import Predictions
@@ -44,8 +44,7 @@ def decline(model: Model, study: Study) -> str | None:
         return PINNED
     from runner.engines.forest import check, ensemble, trees  # Numba is slow to import
 
-    matrix: Any = dense_matrix(model, study)
-    n_features = matrix.shape[1]
+    n_features = input_width(model, study)
     # Sorting every column pays off only if the trees look at about as many columns in all.
     if forest.n_estimators * ensemble.max_features(forest, n_features) * 4 < n_features:
         return "too few trees for so many columns"

@@ -1,23 +1,26 @@
-"""Any scikit-learn-compatible estimator, fitted split by split without the repeated checks."""
+"""Any scikit-learn-compatible estimator, fitted split by split."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from copy import deepcopy
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import sklearn
-from sklearn.base import clone
 
+from runner.data.containers import count_rows, take_rows
 from runner.engines.batch import Batch
 from runner.engines.contract import Engine, other_params
-from runner.engines.inputs import inputs
-from runner.engines.outputs import predict
-from runner.engines.sklearn import inner_cv
+from runner.engines.inputs import inputs, source_rows
+from runner.engines.outputs import Ask, predict
+from runner.engines.sklearn.fitting import booster_threads, fit_copy, fit_pipeline, fresh
 from runner.engines.sklearn.traits import Traits, traits
-from runner.metrics import Predictions
+from runner.metrics import FittedModel, Predictions
 from runner.models import Model, from_sklearn
+from runner.models.estimators import last_step, library
+from runner.models.searches import chosen_inside
 
 JOINED_CELLS = 2**17  # up to this, a copy of the rows costs less than a second call
+BLOCK_CELLS = 2**21  # of rows × classes in one call, so that many classes take little memory
 # Growing these further with `warm_start` gives exactly the model that a fresh fit would.
 GROWN_BY = {
     "RandomForestRegressor": "n_estimators",
@@ -32,8 +35,30 @@ GROWN_BY = {
 
 
 def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
-    study, first = batch.study, models[0]
-    estimator, known = _fresh(first, batch), traits(first, study)
+    first = models[0]
+    literal = batch.study.engine == "sklearn" or (first.steps and not first.encoding)
+    if literal or "estimator" in batch.needs:
+        return (_clone_fit_predict(model, batch) for model in models)
+    return _with_shortcuts(models, batch)
+
+
+def _clone_fit_predict(model: Model, batch: Batch) -> Predictions:
+    fitted, take = fit_pipeline(model, batch), partial(source_rows, model, batch)
+
+    def ask(method: str) -> Iterator[np.ndarray]:
+        for rows in (batch.split.train, batch.split.test):
+            yield from _answers(fitted, method, take(rows), batch)
+
+    predictions = _predictions(fitted, ask, batch)
+    if "estimator" in batch.needs:
+        predictions.fitted = FittedModel(fitted, take)
+    return predictions
+
+
+def _with_shortcuts(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
+    """On rows that are encoded and checked once. The models differ only in their size."""
+    first = models[0]
+    estimator, known = fresh(first.estimator, batch), traits(first, batch.study)
     counter = _grown_by(first) if len(models) > 1 else None
     counts = [getattr(model.estimator, counter) if counter else 0 for model in models]
     train, test = inputs(first, batch)
@@ -42,24 +67,43 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
         for count in sorted(set(counts)):
             if counter:
                 estimator.set_params(warm_start=True, **{counter: count})
-            estimator.fit(known.exposed(train), batch.labels)
-            ask = _asker(estimator, train, test, known)
-            results[count] = predict(estimator, ask, batch)
+            fitted = fit_copy(estimator, first.estimator, known.exposed(train), batch)
+            results[count] = _predictions(fitted, _asker(fitted, train, test, known, batch), batch)
     return (results[count] for count in counts)
 
 
-def _asker(estimator: Any, train: Any, test: Any, known: Traits) -> Callable[[str], np.ndarray]:
+def _predictions(fitted: Any, ask: Ask, batch: Batch) -> Predictions:
+    predictions = predict(fitted, ask, batch)
+    predictions.chosen = chosen_inside(fitted) or None
+    return predictions
+
+
+def _asker(fitted: Any, train: Any, test: Any, known: Traits, batch: Batch) -> Ask:
     parts = [train, test]
     if known.shortcut or (known.row_by_row and train.size < JOINED_CELLS):
         parts = [np.concatenate(parts)]
-    ready = known.shortcut(estimator, parts[0], len(train)) if known.shortcut else {}
+    ready = known.shortcut(fitted, parts[0], len(train)) if known.shortcut else {}
 
-    def ask(method: str) -> np.ndarray:
+    def ask(method: str) -> Iterator[np.ndarray]:
         if method in ready:
-            return ready[method]
-        return np.concatenate([getattr(estimator, method)(known.exposed(rows)) for rows in parts])
+            yield ready[method]
+            return
+        for rows in parts:
+            yield from _answers(fitted, method, known.exposed(rows), batch)
 
     return ask
+
+
+def _answers(fitted: Any, method: str, table: Any, batch: Batch) -> Iterator[np.ndarray]:
+    call = getattr(fitted, method)
+    if library(last_step(fitted)) == "catboost":  # which predicts on every core unless told
+        call = partial(call, thread_count=booster_threads(batch))
+    n_rows, step = count_rows(table), BLOCK_CELLS // max(len(batch.truth.classes), 1)
+    if n_rows <= step or len(batch.truth.classes) <= 2:
+        yield np.asarray(call(table))
+        return
+    for start in range(0, n_rows, step):
+        yield np.asarray(call(take_rows(table, np.arange(start, min(start + step, n_rows)))))
 
 
 def family(model: Model) -> Hashable:
@@ -69,24 +113,14 @@ def family(model: Model) -> Hashable:
 
 def _grown_by(model: Model) -> str | None:
     estimator = model.estimator
-    if not from_sklearn(estimator):
+    counter = GROWN_BY.get(type(estimator).__name__) if from_sklearn(estimator) else None
+    # A forest warns of `warm_start` with a preset for the class weights.
+    if not counter or isinstance(getattr(estimator, "class_weight", None), str):
         return None
-    counter = GROWN_BY.get(type(estimator).__name__)
     stops_early = getattr(estimator, "n_iter_no_change", None) is not None
     if counter == "max_iter":
         stops_early = estimator.early_stopping is not False or estimator.max_features != 1
     return None if stops_early else counter
-
-
-def _fresh(model: Model, batch: Batch) -> Any:
-    # The model holds an unfitted clone, and for scikit-learn's own a plain copy is quicker.
-    known = traits(model, batch.study)
-    estimator = (deepcopy if known.stock else clone)(model.estimator)
-    if model.unseeded:
-        estimator.set_params(**dict.fromkeys(model.unseeded, batch.seed))
-    if known.splits_inside:
-        inner_cv.govern(estimator, batch)
-    return estimator
 
 
 ENGINE = Engine("sklearn", "no faster engine applies", fit, family=family)

@@ -9,6 +9,7 @@ import numpy as np
 from runner.engines.batch import Batch
 from runner.engines.contract import is_stock_class
 from runner.models import nested_estimators
+from runner.models.estimators import children, is_frozen
 from runner.splits import Split, Structure, inner_splits
 
 # These fit their parts on the very rows that they get, so positions in those rows still hold.
@@ -21,40 +22,91 @@ SAME_ROWS = (
     "VotingRegressor",
 )
 STACKS = ("StackingClassifier", "StackingRegressor")
+Folds = list[tuple[np.ndarray, np.ndarray]]
 
 
 def splits_inside(estimator: Any) -> list[Any]:
-    return [part for part in nested_estimators(estimator) if hasattr(part, "cv")]
+    """The parts that have a `cv`, and fit something on its folds."""
+    return [
+        part
+        for part in nested_estimators(estimator)
+        if hasattr(part, "cv")
+        and not isinstance(part.cv, str)
+        and not (is_frozen(part) or is_frozen(getattr(part, "estimator", None)))
+    ]
 
 
 def govern(estimator: Any, batch: Batch) -> None:
-    """Seed those splits and, if the study has groups or time, make them respect that."""
-    study, split = batch.study, batch.split
-    data, parts = study.data, splits_inside(estimator)
+    """Seed those splits and, if the study has groups or time, see that they respect that."""
+    data, parts = batch.study.data, splits_inside(estimator)
     for part in parts:
         if getattr(part.cv, "random_state", 0) is None:
             part.cv.random_state = batch.seed
     if data.groups is None and data.time is None:
         return
-    rows, reached = Structure.of(data).subset(split.train), set(map(id, _reachable(estimator)))
+    rows = Structure.of(data).subset(batch.split.train)
+    reached = set(map(id, _reachable(estimator)))
+    what = "the groups" if rows.time is None else "the time"
     for part in parts:
-        # A stack needs every row tested once, which forward folds cannot give.
-        takes_folds = type(part).__name__.endswith("CV") or (
-            is_stock_class(part, *STACKS) and data.time is None
-        )
-        if id(part) in reached and takes_folds:
-            folds = getattr(part.cv, "n_splits", part.cv)
-            own = Split(np.arange(rows.n), np.arange(0))
-            inner = inner_splits(rows, own, study.seed, folds if type(folds) is int else None)
+        name = type(part).__name__
+        if id(part) in reached and (own := _own_folds(part.cv, rows, batch)):
+            part.set_params(cv=own)
+        elif id(part) in reached and _takes_folds(part, rows):
+            count = getattr(part.cv, "n_splits", part.cv)
+            whole = Split(np.arange(rows.n), np.arange(0))
+            inner = inner_splits(
+                rows, whole, batch.study.seed, count if type(count) is int else None
+            )
+            shown = part.cv if isinstance(part.cv, int | float | None) else type(part.cv).__name__
+            message = f"{name}'s cv={shown} was replaced by folds that respect {what}"
+            warnings.warn(message, stacklevel=1)
             part.set_params(cv=[(fold.train, fold.test) for fold in inner])
         else:
-            message = "makes inner splits that cannot be made to respect the groups or the time"
-            warnings.warn(f"{type(part).__name__} {message}", stacklevel=1)
+            message = f"{name} makes inner splits that cannot be made to respect {what}"
+            warnings.warn(message, stacklevel=1)
+
+
+def _own_folds(cv: Any, rows: Structure, batch: Batch) -> Folds | None:
+    """The folds of the user's splitter, if they respect the time and the groups."""
+    if isinstance(cv, list | tuple):
+        folds = [(np.asarray(train), np.asarray(test)) for train, test in cv]
+    elif hasattr(cv, "split"):
+        order = np.arange(rows.n) if rows.time is None else np.argsort(rows.time, kind="stable")
+        groups = None if rows.groups is None else rows.groups[order]
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The groups parameter is ignored")
+            try:
+                drawn = cv.split(np.empty((rows.n, 1)), batch.labels[order], groups)
+                folds = [(order[train], order[test]) for train, test in drawn]
+            except ValueError:
+                if groups is not None or "Group" not in type(cv).__name__:
+                    raise
+                return None  # it wants groups, and the study has only time
+    else:
+        return None
+    time, groups, outer = rows.time, batch.study.data.groups, batch.split
+    if time is not None and any(time[train].max() > time[test].min() for train, test in folds):
+        return None
+    # In a panel that is split by time, the study's own splits share their groups.
+    if groups is None or (time is not None and _share(groups, outer.train, outer.test)):
+        return folds
+    return None if any(_share(groups[outer.train], *fold) for fold in folds) else folds
+
+
+def _share(groups: np.ndarray, train: np.ndarray, test: np.ndarray) -> bool:
+    return bool(np.isin(groups[test], groups[train]).any())
+
+
+def _takes_folds(part: Any, rows: Structure) -> bool:
+    # These need every row tested once, which forward folds cannot give.
+    calibrates_once = is_stock_class(part, "CalibratedClassifierCV") and part.ensemble is False
+    if calibrates_once or is_stock_class(part, *STACKS):
+        return rows.time is None
+    return type(part).__name__.endswith("CV") or is_stock_class(part, "SequentialFeatureSelector")
 
 
 def _reachable(estimator: Any) -> Iterator[Any]:
     yield estimator
     if is_stock_class(estimator, *SAME_ROWS):
-        for name, part in estimator.get_params().items():
-            if "__" not in name and hasattr(part, "fit"):
-                yield from _reachable(part)
+        for part in children(estimator):
+            yield from _reachable(part)

@@ -6,7 +6,6 @@ import pytest
 from sklearn import svm
 from sklearn.base import clone, is_classifier
 from sklearn.decomposition import PCA
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.linear_model import ElasticNet, Lasso, LogisticRegression, RidgeClassifier
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -14,8 +13,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import runner
-from runner.engines import boosted, kernels
-from runner.models import rescale
+from runner.engines.sklearn.svm import outputs
 from tests.reference import assert_same_scores, boston, findings, linear_table, own, sweep_splits
 
 X, Y = linear_table(150)
@@ -32,18 +30,6 @@ def check(estimator, table, y, engine=None, only=None):
     assert engine in (None, results.manifest["engines"]["m"]["engine"])
     splits = sweep_splits(y, [40, 80], 4, is_classifier(estimator))
     assert_same_scores(results, estimator, table, y, splits, only=only)
-
-
-@pytest.mark.parametrize("order", ["C", "F"])
-@pytest.mark.parametrize(
-    ("how", "scaler"), [("standardise", StandardScaler()), ("min-max", MinMaxScaler())]
-)
-def test_scaling_is_scikit_learns_to_the_bit(how, scaler, order):
-    table = np.column_stack([boston()[0], np.full(506, 0.1), 1e9 + np.arange(506) % 7])
-    train, test = (np.array(rows, order=order) for rows in (table[:300], table[300:]))
-    expected = scaler.fit_transform(train), scaler.transform(test)
-    for ours, theirs in zip(rescale(train, test, how), expected, strict=True):
-        np.testing.assert_array_equal(ours, theirs)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +132,7 @@ def test_classes_of_equal_rows_stay_tied(estimator, n_classes):
 )
 def test_an_svm_answers_as_libsvm_does(estimator, n_classes, table):
     fitted = clone(estimator).fit(table[:100], target(estimator, Y, n_classes or 2)[:100])
-    found = kernels.outputs(fitted, table, 100)
+    found = outputs(fitted, table, 100)
     method = "decision_function" if n_classes else "predict"
     ours, theirs = found[method], getattr(fitted, method)(table)
     if n_classes:
@@ -162,31 +148,3 @@ def test_an_svm_answers_as_libsvm_does(estimator, n_classes, table):
 )
 def test_svm_scores(estimator):
     check(estimator, X, Y)
-
-
-@pytest.mark.parametrize(
-    ("estimator", "n_classes"),
-    [
-        (HistGradientBoostingRegressor(max_iter=12, max_leaf_nodes=32, min_samples_leaf=2), 2),
-        (HistGradientBoostingRegressor(max_iter=3, min_samples_leaf=9000), 2),
-        (HistGradientBoostingRegressor(loss="absolute_error", max_iter=140, max_depth=2), 2),
-        (HistGradientBoostingClassifier(max_iter=8), 2),
-        (HistGradientBoostingClassifier(max_iter=4), 4),
-    ],
-    ids=repr,
-)
-def test_boosting_answers_to_the_bit(estimator, n_classes):
-    table, y = linear_table(3100)
-    table[:, 0] = table[:, 0].round()
-    fitted = clone(estimator).fit(table[:600], target(estimator, y, n_classes)[:600])
-    table[600:, 0] += 0.5  # on the thresholds
-    found = boosted.outputs(fitted, table, 600)
-    assert len(found) == (3 if is_classifier(estimator) else 1)
-    for method, ours in found.items():
-        np.testing.assert_array_equal(ours, getattr(fitted, method)(table))
-
-
-@pytest.mark.parametrize("keys", [{}, {"loss": "gamma"}, {"max_leaf_nodes": 60}], ids=repr)
-def test_boosting_scores(keys):
-    table, y = linear_table(3100)
-    check(HistGradientBoostingRegressor(max_iter=3, **keys), table, np.exp(y / 4))
