@@ -30,8 +30,10 @@ def thresholds(estimates: Estimates) -> Iterator[Finding]:
             yield _advice(each.label, tested, rows, estimates, data)
         elif study.costs and each is estimates.ranked[0]:
             why = "that takes a holdout, cross-validation or saved predictions"
-            if tested:
-                why = "that takes probabilities or scores, and test rows of both classes"
+            if tested and tested.sample.predictions.scores is None:
+                why = "it gives no probabilities or scores"
+            elif tested:
+                why = "the test rows hold one class"
             message = f"No threshold is advised for {each.label}: {why}."
             yield finding("threshold", "info", each.label, message, threshold=None)
 
@@ -70,25 +72,24 @@ def _advice(
     implied = rows.are_probabilities and advice.threshold == implied_threshold(costs)
     shown = number(advice.threshold) if implied else f"{advice.threshold:.15g}"
     positive = data.classes[data.positive]
-    rule = f'Have {label} predict "{positive}" from a {scale} of {shown}.'
+    rule = f'Have {label} predict "{positive}" where the {scale} is at least {shown}.'
     numbers: dict[str, Any] = {"threshold": advice.threshold, "scale": scale, "gain": advice.gain}
     numbers |= dict(zip(("ci_low", "ci_high"), advice.interval, strict=True))
     if given:
         answer = data.classes[data.positive if advice.constant else 1 - data.positive]
-        constant = f'predicting "{answer}" for every row'
         effect = (
             f"a row then costs {number(advice.cost)}, against {number(own_cost)} with its own "
-            f"predictions and {number(advice.constant_cost)} for {constant}"
+            f"predictions and {number(advice.constant_cost)} for predicting "
+            f'"{answer}" for every row'
         )
         numbers |= {"metric": "cost", "estimate": advice.cost, "default": own_cost}
         numbers["constant"] = advice.constant_cost
     else:
-        constant = "a constant answer"
         effect = _on_the_rare_class(rows, advice, own_calls, own_cost, data)
         numbers |= {"metric": "balanced_accuracy", "estimate": 1 - advice.cost}
         numbers |= {"default": 1 - own_cost, "constant": 0.5}
     message = f"{rule} On rows that did not choose the threshold, {effect}. "
-    message += _verdict(advice, constant)
+    message += _verdict(advice, "that constant answer" if given else "a constant answer")
     if not given:
         message += " To weigh the two mistakes yourself, set costs={fp:1,fn:5}."
     return finding("threshold", "info", label, message, **numbers)

@@ -118,3 +118,14 @@ def test_balanced_classes_get_no_advice_without_costs():
 def test_bad_costs_are_refused(options, n_classes, message):
     with pytest.raises(runner.InputError, match=message):
         runner.holdout(GaussianNB(), calibrated(60, 0)[0], np.arange(60) % n_classes, **options)
+
+
+def test_saved_predictions_get_advice_tables_and_plots():
+    _, y, chances = calibrated(3000, 4)
+    saved = {"chances": chances, "margins": logit(chances)}
+    results = runner.score_predictions(y, saved, costs=COSTS)
+    advised = {each["model"]: each["numbers"] for each in findings(results, "threshold")}
+    assert advised["chances"]["threshold"] == pytest.approx(1 / 6, abs=0.03)
+    assert expit(advised["margins"]["threshold"]) == pytest.approx(1 / 6, abs=0.06)
+    assert set(results.thresholds["model"]) == set(saved)
+    assert [axes.get_title() for axes in results.plot("calibration").axes] == ["chances"]
