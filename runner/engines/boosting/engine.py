@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from scipy.special import expit
 from sklearn.utils.extmath import softmax
 
@@ -12,7 +13,7 @@ from runner.engines import mirroring
 from runner.engines.batch import Batch
 from runner.engines.contract import Engine, is_stock_class, other_params
 from runner.engines.inputs import inputs
-from runner.engines.matrices import beyond_numbers
+from runner.engines.matrices import SPARSE, beyond_numbers
 from runner.engines.outputs import of_numbers, predict
 from runner.engines.sklearn import engine as sklearn
 from runner.metrics import Predictions
@@ -37,7 +38,8 @@ def decline(model: Model, study: Study) -> str | None:
         return "early stopping on the training loss is not supported"
     if study.data.weights is not None:
         return "sample weights are not supported"
-    if objection := beyond_numbers(model, study):
+    # scikit-learn refuses sparse rows, so a pipeline that works at all gives dense ones.
+    if (objection := beyond_numbers(model, study)) not in (None, SPARSE):
         return objection
     from runner.engines.boosting import check, grow  # Numba is slow to import
 
@@ -58,7 +60,9 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
         y, classes = (np.cumsum(present) - 1)[y], classes[present]
     counts = [int(model.estimator.max_iter) for model in models]
     seed = mirroring.random_state(estimator, batch)
-    stages = raw_predictions(estimator, *inputs(models[0], batch), y, seed, counts, batch.threads)
+    (train, test), stages = inputs(models[0], batch), None
+    if not issparse(train):
+        stages = raw_predictions(estimator, train, test, y, seed, counts, batch.threads)
     if stages is None:
         return (each for model in models for each in sklearn.fit([model], batch))
     return (_predictions(stages[count], classes, batch) for count in counts)

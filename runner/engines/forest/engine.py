@@ -32,7 +32,9 @@ def decline(model: Model, study: Study) -> str | None:
     if not is_stock_class(forest, "RandomForestRegressor", "RandomForestClassifier"):
         return ""
     supported = SUPPORTED | WITH_BOOTSTRAP if forest.bootstrap else SUPPORTED
-    if objection := mirroring.unsupported(forest, supported) or beyond_float32(model, study):
+    if objection := mirroring.unsupported(forest, supported):
+        return objection
+    if objection := beyond_float32(model, study, sparse_too=True):  # which grows the same trees
         return objection
     if getattr(forest, "class_weight", None) == "balanced_subsample":
         return "class_weight=balanced_subsample is not supported"
@@ -74,7 +76,7 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
     counts = [int(model.estimator.n_estimators) for model in models]
     means = mean_predictions(
         forest,
-        *inputs(models[0], batch),
+        *inputs(models[0], batch, dense=True),
         truth.y[split.train],
         len(truth.classes),
         _weights(forest, batch),
