@@ -8,7 +8,9 @@ from dataclasses import replace
 from functools import wraps
 from typing import Any, ParamSpec
 
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import FitFailedWarning
+from sklearn.utils import get_tags
 
 from runner.api.docstrings import with_parameters
 from runner.api.presets import model_config
@@ -194,7 +196,9 @@ def _study_of_arrays(config: Config, arguments: Arguments) -> Study:
 
 def _dataset(X: Any, y: Any, sources: dict[str, Any], keys: Arguments) -> Dataset:
     prepared = [isinstance(each, ModelConfig) and each.preprocess for each in sources.values()]
-    needs = {"prepare": any(prepared), "keep_raw": not all(prepared)}
+    own = (each for each in sources.values() if isinstance(each, BaseEstimator))
+    pairwise = any(get_tags(estimator).input_tags.pairwise for estimator in own)
+    needs = {"prepare": any(prepared), "keep_raw": not all(prepared), "pairwise": pairwise}
     return from_arrays(X, y, task_hint=task_hint(sources), **needs, **keys)
 
 

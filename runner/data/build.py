@@ -16,21 +16,17 @@ from runner.data.features import (
     read_feature,
     to_matrix,
 )
+from runner.data.identifiers import with_identifiers
 from runner.data.inference import read_codes
-from runner.data.markers import marker_notes
-from runner.data.roles import Roles, joined, with_structure
-from runner.data.schema import Schema, find_columns
+from runner.data.roles import Roles, with_structure
+from runner.data.schema import ColumnType, Schema, find_columns
 from runner.data.settings import DatasetConfig, blaming
 from runner.data.target import from_target
 from runner.data.transforms import NO_TRANSFORM, Transform, parse_transforms, take_log
 from runner.data.unusable import (
     COUNTER,
-    FREE_TEXT,
-    IDENTIFIER,
     NESTED,
-    identity_codes,
     named_like_id,
-    row_names,
     why_constant,
     why_identifying,
 )
@@ -47,26 +43,19 @@ def without_features(
     **choices: Any,
 ) -> Dataset:
     """The rows that have a target, with their groups, times, weights and folds."""
-    if config.max_levels is not None and not (
-        isinstance(config.max_levels, int | np.integer) and config.max_levels >= 2
-    ):
-        raise InputError(f"dataset.max_levels: {config.max_levels!r} is not 2 or more.")
-    target = roles.target
-    dataset, column = from_target(
-        name, target, test.target if test else None, config, hint, **choices
+    levels = config.max_levels
+    if levels is not None and not (isinstance(levels, int | np.integer) and levels >= 2):
+        raise InputError(f"dataset.max_levels: {levels!r} is not a whole number from 2 up.")
+    target, test_target = roles.target, test.target if test else None
+    dataset, column = from_target(name, target, test_target, config, hint, **choices)
+    dataset = replace(
+        dataset,
+        max_levels=levels,
+        blanked={target.name: column.n_marked} if target.markers else {},
+        notes=column_notes([(target, column)]) + dataset.notes,
     )
-    notes = column_notes([(target, column)]) + dataset.notes
-    if column.n_marked:
-        notes += marker_notes({target.name: column.n_marked})
-    rows, test_rows = source_rows(dataset)
-    dataset = replace(dataset, notes=notes, max_levels=config.max_levels)
+    rows, test_rows = dataset.source_rows()
     return with_structure(dataset, roles.take(rows), test.take(test_rows) if test else None)
-
-
-def source_rows(dataset: Dataset) -> tuple[np.ndarray, np.ndarray]:
-    """The dataset's rows in the training table, and in the test table."""
-    n_train = dataset.n_rows if dataset.is_test is None else int((~dataset.is_test).sum())
-    return dataset.rows[:n_train], dataset.rows[n_train:]
 
 
 def with_features(
@@ -74,71 +63,41 @@ def with_features(
     table: Table,
     test: Table | None,
     config: DatasetConfig,
-    target: str | None,
-    roles: set[str],
+    roles: dict[str, str],
     *,
     prune: bool = True,
     block: np.ndarray | None = None,
 ) -> Dataset:
-    """Add the features. `target` and `roles` name the table's columns that have other uses.
+    """Add the features. `roles` names the table's columns that have other uses, by their use.
 
     `block` is the candidate columns as floats, and becomes the matrix if all of them are used.
     """
-    rows, test_rows = source_rows(dataset)
-    chosen, left_out = candidates(table, config, target, roles)
+    chosen, left_out = candidates(table, config, roles)
     check_names(table, chosen)
     transforms = parse_transforms(table, config.columns)
-    if target in transforms:
+    if (target := roles.get("target")) in transforms:
         dataset = _log_target(dataset, table, test, transforms[target])
-    used, unused = _read_columns(chosen, rows, transforms, prune and config.features is None)
-    left_out |= {cells.name: why for cells, _, why in unused}
-    if not used:
+    rows = dataset.source_rows()[0]
+    typed, unusable = _read_columns(chosen, rows, transforms, prune and config.features is None)
+    left_out |= unusable
+    if not (used := [(cells, column) for cells, column in typed if cells.name not in unusable]):
         reasons = "; ".join(f'"{name}" is {why}' for name, why in list(left_out.items())[:5])
         fix = " Name some in dataset.features." if left_out else " Check dataset.separator."
         fix = "" if table.columns[0].in_memory and not left_out else fix
         raise InputError(f"{table.name} has no feature columns: {reasons or 'only a target'}.{fix}")
-    with blaming("dataset.test_path"):
-        names = [cells.name for cells, _, _ in used]
-        tested = (
-            {c: t.take(test_rows) for c, t in zip(names, find_columns(test, names), strict=True)}
-            if test
-            else {}
-        )
-    types, values = [], []
-    marked = {cells.name: column.n_marked for cells, column, _ in unused if cells.markers}
-    for cells, column, by_value in used:
-        transform = transforms.get(cells.name, NO_TRANSFORM)
-        kind, parts, n_marked = encode(cells, column, transform, by_value, tested.get(cells.name))
-        types.append(kind)
-        values += parts
-        if cells.markers:
-            marked[cells.name] = n_marked
-    if block is None or block.shape != (dataset.n_rows, len(values)):
-        block = to_matrix(values)
-    excluded = set(table.columns).difference(chosen)
-    skipped = [c.take(rows) for c in table.columns if c in excluded and c.name not in roles]
-    codes = _identities(unused + _judge_names(skipped, rows), test, test_rows)
-    shown = roles.difference([target, dataset.weight_name, dataset.fold_name]).union(codes)
-    every = tuple(cells.name for cells in table.columns)
-    notes = column_notes((cells, column) for cells, column, _ in used)
-    if any(marked.values()) or not any("dataset.missing blanked" in note for note in dataset.notes):
-        notes += marker_notes(marked)
-    return replace(
+    dataset = replace(
         dataset,
-        matrix=block,
-        features=tuple(feature for kind in types for feature in features_of(kind)),
-        schema=Schema(
-            every, tuple(types), None, target, tuple(name for name in every if name in shown)
-        ),
         left_out=left_out,
-        identifiers={
-            name: each
-            for name, each in codes.items()
-            if left_out[name] == IDENTIFIER and each is not None and each.max() + 1 < len(each)
-        },
-        row_names=row_names([each for each in codes.values() if each is not None]),
-        notes=table.notes + dataset.notes + notes,
+        blanked=dataset.blanked | {c.name: column.n_marked for c, column in typed if c.markers},
+        notes=table.notes + dataset.notes + column_notes(used),
     )
+    dataset, types = _with_matrix(dataset, used, test, transforms, block)
+    unused = {cells.name: column for cells, column in typed if cells.name in unusable}
+    dataset, identifying = with_identifiers(dataset, table, test, unused)
+    shown = {*identifying, *(roles.get(role) for role in ("group", "time", "time_of_day"))}
+    names = tuple(cells.name for cells in table.columns)
+    identifiers = tuple(name for name in names if name in shown)
+    return replace(dataset, schema=Schema(names, types, target=target, identifiers=identifiers))
 
 
 def column_notes(columns: Iterable[tuple[Cells, Column]]) -> tuple[str, ...]:
@@ -152,54 +111,49 @@ def column_notes(columns: Iterable[tuple[Cells, Column]]) -> tuple[str, ...]:
 
 def _read_columns(
     chosen: list[Cells], rows: np.ndarray, transforms: dict[str, Transform], prune: bool
-) -> tuple[list[tuple[Cells, Column, bool]], list[tuple[Cells, Column, str]]]:
-    """The columns to use, as `read_feature` gives them, and the others with the reason."""
-    used, unused = [], []
+) -> tuple[list[tuple[Cells, Column]], dict[str, str]]:
+    """The typed columns, and with `prune` why some of them are unusable."""
+    typed, unusable = [], {}
     for whole in chosen:
         cells = whole.take(rows)
         judged = prune and cells.name not in transforms
         if judged and (cells.nested or named_like_id(cells.name)):
-            column, by_value = read_codes(cells), False
+            column = read_codes(cells)
         else:
-            column, by_value = read_feature(cells, transforms.get(cells.name, NO_TRANSFORM))
-        why = None
+            column = read_feature(cells, transforms.get(cells.name, NO_TRANSFORM))
+        typed.append((cells, column))
         if judged:
             why = NESTED if cells.nested else why_constant(column)
             why = why or why_identifying(cells.name, column, rows)
-        if why is None or (why == COUNTER and len(chosen) == 1):
-            used.append((cells, column, by_value))
-        else:
-            unused.append((cells, column, why))
-    return used, unused
+            if why and not (why == COUNTER and len(chosen) == 1):
+                unusable[cells.name] = why
+    return typed, unusable
 
 
-def _judge_names(skipped: list[Cells], rows: np.ndarray) -> list[tuple[Cells, Column, str]]:
-    """Of the columns that the settings leave out, those that name their rows."""
-    likely = (cells for cells in skipped if cells.is_text or named_like_id(cells.name))
-    typed = ((cells, read_codes(cells)) for cells in likely if not cells.nested)
-    return [
-        (c, column, why) for c, column in typed if (why := why_identifying(c.name, column, rows))
-    ]
-
-
-def _identities(
-    unused: list[tuple[Cells, Column, str]], test: Table | None, test_rows: np.ndarray
-) -> dict[str, np.ndarray | None]:
-    """Codes for each column that names its rows, and None for one that only counts them."""
-    found: dict[str, np.ndarray | None] = {}
-    for cells, column, why in unused:
-        if why == COUNTER or (why == IDENTIFIER and _is_serial(column)):
-            found[cells.name] = None
-        elif why in (IDENTIFIER, FREE_TEXT):
-            n_rows = len(cells.lines) + len(test_rows)
-            if test and (others := test.named(cells.name)):
-                column = read_codes(joined(cells, others[0].take(test_rows)))
-            found[cells.name] = identity_codes(column, n_rows, blanks_differ=why == IDENTIFIER)
-    return found
-
-
-def _is_serial(column: Column) -> bool:
-    return column.kind == "number" and bool((np.diff(column.values) == 1).all())
+def _with_matrix(
+    dataset: Dataset,
+    used: list[tuple[Cells, Column]],
+    test: Table | None,
+    transforms: dict[str, Transform],
+    block: np.ndarray | None,
+) -> tuple[Dataset, tuple[ColumnType, ...]]:
+    names, test_rows = [cells.name for cells, _ in used], dataset.source_rows()[1]
+    with blaming("dataset.test_path"):
+        tested = dict(zip(names, find_columns(test, names), strict=True)) if test else {}
+    types, values, blanked = [], [], dict(dataset.blanked)
+    for cells, column in used:
+        more = tested[cells.name].take(test_rows) if test else None
+        kind, parts, n_marked = encode(
+            cells, column, transforms.get(cells.name, NO_TRANSFORM), more
+        )
+        types.append(kind)
+        values += parts
+        if cells.markers:
+            blanked[cells.name] = n_marked
+    if block is None or block.shape != (dataset.n_rows, len(values)):
+        block = to_matrix(values)
+    features = tuple(feature for kind in types for feature in features_of(kind))
+    return replace(dataset, matrix=block, features=features, blanked=blanked), tuple(types)
 
 
 def _log_target(
@@ -210,7 +164,7 @@ def _log_target(
             f'dataset.columns: "{dataset.target}" is the target, which can only take log, '
             "and only in regression."
         )
-    rows, test_rows = source_rows(dataset)
+    rows, test_rows = dataset.source_rows()
     y = take_log(table.named(dataset.target)[0].take(rows), dataset.y[: len(rows)])
     if test:
         lines = test.columns[0].lines[test_rows]

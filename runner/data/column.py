@@ -21,6 +21,7 @@ class Column:
     unit: str = ""
     decimal: str | None = None
     date_order: str | None = None
+    by_value: bool = False  # a category of numbers, in which 1 and 1.0 are one level
 
     @property
     def blank(self) -> np.ndarray:

@@ -16,7 +16,7 @@ def as_container(X: Any, key: str = "X") -> Any:
     """`X` itself, or where it is sparse in the format that scikit-learn takes rows from."""
     if sparse.issparse(X):
         return X.tocsr()
-    if hasattr(X, "collect"):
+    if hasattr(X, "collect") and not hasattr(X, "shape"):
         raise InputError(f"{key}: a {type(X).__name__} has no rows yet. Call its collect() first.")
     if isinstance(X, str | dict | set) or not (hasattr(X, "__len__") and getattr(X, "ndim", 1)):
         raise InputError(f"{key}: a {type(X).__name__} has no rows. Pass an array or a DataFrame.")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from runner.data.containers import hashable_content, take_columns, take_rows
+from runner.data.markers import marker_notes
 
 if TYPE_CHECKING:
     from runner.data.schema import Schema
@@ -64,6 +65,7 @@ class Dataset:
     dropped_rows: dict[str, int] = field(default_factory=dict)  # why: how many
     identifiers: dict[str, np.ndarray] = field(default_factory=dict)  # left-out ids that repeat
     row_names: np.ndarray | None = None  # codes that differ where a left-out name or ticket does
+    blanked: dict[str, int] = field(default_factory=dict)  # column: cells that were markers
     notes: tuple[str, ...] = ()  # how the file was read, in sentences
 
     @property
@@ -80,13 +82,18 @@ class Dataset:
         """The features for an estimator that does its own preprocessing."""
         return self.frame() if self.raw is None else self.raw
 
+    def source_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        """`rows`, parted into those of the training table and those of the test table."""
+        n_train = self.n_rows if self.is_test is None else int((~self.is_test).sum())
+        return self.rows[:n_train], self.rows[n_train:]
+
     def frame(self, *, categorical: bool = False) -> pd.DataFrame:
         """The features by name, with categories as text or in pandas' `category` dtype."""
 
         def column(feature: Feature, values: np.ndarray) -> Any:
             if not feature.levels:
                 return values
-            labels = np.array(feature.levels)[values.astype(int)]
+            labels = np.array(feature.levels, object)[values.astype(int)]
             return pd.Categorical(labels) if categorical else labels
 
         pairs = zip(self.features, self.matrix.T, strict=True)
@@ -173,5 +180,5 @@ class Dataset:
             "test_rows": None if self.is_test is None else int(self.is_test.sum()),
             "left_out": self.left_out,
             "dropped_rows": self.dropped_rows,
-            "notes": list(self.notes),
+            "notes": [*self.notes, *marker_notes(self.blanked)],
         }

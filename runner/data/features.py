@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -27,12 +28,13 @@ PANDAS_MISSING = r"^(NA|N/A|n/a|#N/A|#NA|<NA>|None|NULL|null|NaN|nan)$"
 
 
 def candidates(
-    table: Table, config: DatasetConfig, target: str | None, roles: set[str]
+    table: Table, config: DatasetConfig, roles: dict[str, str]
 ) -> tuple[list[Cells], dict[str, str]]:
     """The columns that the settings allow, and why the others are left out."""
+    target, reserved = roles.get("target"), set(roles.values())
     dropped = [c for name in config.drop or () for c in table.find_all("dataset.drop", name)]
     left_out = {cells.name: "in dataset.drop" for cells in dropped if cells.name != target}
-    others = [cells for cells in table.columns if cells.name not in roles]
+    others = [cells for cells in table.columns if cells.name not in reserved]
     if config.features is None:
         targets = {c.name for name in config.other_targets or () for c in table.named(name)}
         left_out = {
@@ -56,23 +58,22 @@ def check_names(table: Table, chosen: list[Cells]) -> None:
             raise table.repeated(name)
 
 
-def read_feature(cells: Cells, transform: Transform) -> tuple[Column, bool]:
-    """The typed column, and whether it is a category of numbers."""
+def read_feature(cells: Cells, transform: Transform) -> Column:
     if cells.nested:
         raise InputError(
             f'Column "{cells.name}" holds lists or records, which cannot be a feature. '
             "Give each of their values its own column, or leave it out."
         )
     if not transform.one_hot:
-        return read_column(cells), False
+        return read_column(cells)
     column = read_codes(cells)
     if column.kind == "number":
-        return as_levels(cells, column), True
-    return column if column.kind == "category" else read_as(cells, read_labels), False
+        return as_levels(cells, column)
+    return column if column.kind == "category" else read_as(cells, read_labels)
 
 
 def encode(
-    cells: Cells, column: Column, transform: Transform, by_value: bool, test: Cells | None
+    cells: Cells, column: Column, transform: Transform, test: Cells | None
 ) -> tuple[ColumnType, list[np.ndarray], int]:
     """A column's type, its matrix columns, and the count of marked cells.
 
@@ -83,7 +84,7 @@ def encode(
             f'dataset.columns: "{cells.name}" is a {column.kind}, so it cannot take '
             f"{'log' if transform.log else transform.scaling}."
         )
-    kind = column_type(cells, column, transform=transform, by_value=by_value)
+    kind = column_type(cells, column, transform)
     values, levels, n_marked = kind.encode(cells, column), column.levels, column.n_marked
     if column.kind == "date":
         parts = calendar_parts(column.values).items()
@@ -95,15 +96,9 @@ def encode(
             values = [np.r_[pair] for pair in zip(values, kind.encode(test, more), strict=True)]
         levels, n_marked = more.levels, n_marked + more.n_marked
     if column.kind == "category":
-        shown = pc.if_else(pc.equal(levels, ""), BLANK_LEVEL, levels)
-        order = pc.sort_indices(shown).to_numpy().astype(np.int64)
-        position = np.argsort(order)
-        null = None if cells.in_memory else _null_level(column)
-        null = None if null is None else int(position[null])
-        kind, values = (
-            replace(kind, levels=levels.take(order), null_level=null),
-            [position[values[0]]],
-        )
+        kind, values = _sorted_levels(replace(kind, levels=levels), values[0])
+        if not cells.in_memory:
+            kind = replace(kind, null_level=_null_level(kind.levels, values[0][: len(cells.lines)]))
     return kind, values, n_marked
 
 
@@ -127,9 +122,16 @@ def to_matrix(columns: list[np.ndarray]) -> np.ndarray:
     return matrix
 
 
-def _null_level(column: Column) -> int | None:
+def _sorted_levels(kind: ColumnType, codes: np.ndarray) -> tuple[ColumnType, list[np.ndarray]]:
+    shown = pc.if_else(pc.equal(kind.levels, ""), BLANK_LEVEL, kind.levels)
+    order = pc.sort_indices(shown).to_numpy().astype(np.int64)
+    return replace(kind, levels=kind.levels.take(order)), [np.argsort(order)[codes]]
+
+
+def _null_level(levels: Any, codes: np.ndarray) -> int | None:
     """The commonest level that pandas would read as missing, unless there is a blank one."""
-    alike = matches(column.levels, PANDAS_MISSING)
-    if not alike.any() or column.blank.any():
+    alike = matches(levels, PANDAS_MISSING)
+    if not alike.any() or Column("category", codes, levels).blank.any():
         return None
-    return int(np.argmax(np.bincount(column.values, minlength=len(alike)) * alike))
+    counts = np.bincount(codes, minlength=len(alike)) * alike
+    return int(np.argmax(counts)) if counts.any() else None

@@ -12,7 +12,6 @@ from runner.data.column import Column, is_whole
 from runner.data.dataset import Dataset, Task
 from runner.data.features import candidates, check_names
 from runner.data.inference import read_codes
-from runner.data.markers import marker_notes
 from runner.data.positive import class_keys, match_label
 from runner.data.roles import Roles, find_roles
 from runner.data.settings import DatasetConfig
@@ -42,7 +41,7 @@ def load_predictions(
             raise InputError(f"dataset.{key}: saved predictions are not split. Remove it.")
     table, config = read_source(config, max_bytes)
     roles = find_roles(table, config)
-    chosen, left_out = candidates(table, config, roles.target.name, roles.names())
+    chosen, left_out = candidates(table, config, roles.names())
     check_names(table, chosen)
     if config.features is None:
         left_out |= {cells.name: why for cells in chosen if (why := _why_no_prediction(cells))}
@@ -109,7 +108,8 @@ def _align(name: str, roles: Roles, chosen: list[Cells], config: DatasetConfig) 
     marked = {c.name: each.n_marked for c, each in zip(chosen, columns, strict=True) if c.markers}
     chosen = [cells.take(dataset.rows) for cells in chosen]
     pairs = [(cells, read_outcome(cells, dataset.task)) for cells in chosen]
-    dataset = replace(dataset, notes=dataset.notes + column_notes(pairs) + marker_notes(marked))
+    notes = dataset.notes + column_notes(pairs)
+    dataset = replace(dataset, notes=notes, blanked=dataset.blanked | marked)
     if dataset.task == "regression":
         return dataset, {cells.name: column.values.astype(float) for cells, column in pairs}
     return _as_classes(dataset, pairs)

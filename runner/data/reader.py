@@ -10,10 +10,9 @@ from sklearn.utils import Tags
 
 from runner.data.containers import as_container, as_view, take_columns
 from runner.data.features import features_of, level_names, to_matrix
-from runner.data.schema import Schema, find_columns
+from runner.data.schema import Schema, find_positions
 from runner.errors import InputError
 from runner.io.frames import series_cells
-from runner.io.table import Cells, Table
 
 
 class _Reader(TransformerMixin, BaseEstimator):
@@ -54,11 +53,7 @@ class _Reader(TransformerMixin, BaseEstimator):
                     "columns. Pass the same columns, in the same order."
                 )
             own = list(layouts[0])
-        if own == wanted:
-            return list(range(width))
-        header = Table("X", [Cells(name, np.empty(0), np.empty(0)) for name in own])
-        position = {cells: at for at, cells in enumerate(header.columns)}
-        return [position[cells] for cells in find_columns(header, wanted)]
+        return list(range(width)) if own == wanted else find_positions(own, wanted)
 
 
 class ColumnSelector(_Reader):
@@ -108,7 +103,7 @@ class TableReader(_Reader):
             if kind.null_level is not None:
                 codes = np.where(series.isna(), kind.null_level, codes)
             if self.as_frame:
-                values.append(np.array(level_names(column.levels.to_pylist()))[codes])
+                values.append(np.array(level_names(column.levels.to_pylist()), object)[codes])
             else:
                 values.append(np.where(codes < len(kind.levels), codes, -1))
         if self.as_frame:

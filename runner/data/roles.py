@@ -32,8 +32,8 @@ class Roles:
     def given(self) -> dict[str, Cells]:
         return {role: cells for role, cells in vars(self).items() if cells is not None}
 
-    def names(self) -> set[str]:
-        return {cells.name for cells in self.given().values()}
+    def names(self) -> dict[str, str]:
+        return {role: cells.name for role, cells in self.given().items()}
 
     def take(self, rows: np.ndarray) -> "Roles":
         return Roles(**{role: cells.take(rows) for role, cells in self.given().items()})

@@ -1,5 +1,7 @@
 """How the training table's columns were typed, so that other rows can be read the same way."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,7 +28,7 @@ class ColumnType:
     unit: str = ""
     levels: Any = None  # of a category, as Arrow text; "" stands for a blank
     verbatim: bool = False
-    by_value: bool = False  # a category of numbers, in which 1 and 1.0 are one level
+    by_value: bool = False
     null_level: int | None = None  # the level, such as NA, that pandas reads as a missing value
     transform: Transform = NO_TRANSFORM
     parts: tuple[str, ...] = ()  # of a date: those of month, weekday and hour that are features
@@ -68,14 +70,9 @@ class ColumnType:
 
     def _read_levels(self, cells: Cells) -> Column:
         if self.by_value:
-            try:
-                return as_levels(cells, read_as(cells, self._parse_codes))
-            except InputError:  # a word among the codes is one more unseen level
-                pass
+            with suppress(InputError):  # a word among the codes is one more unseen level
+                return as_levels(cells, read_as(cells, replace(self, kind="number")._parse))
         return read_as(cells, read_labels)
-
-    def _parse_codes(self, cells: Cells) -> Column:
-        return replace(self, kind="number")._parse(cells)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,23 +88,25 @@ class Schema:
     options: ReadOptions | None = None  # if it was a file
 
 
-def column_type(cells: Cells, column: Column, **more: Any) -> ColumnType:
+def column_type(cells: Cells, column: Column, transform: Transform = NO_TRANSFORM) -> ColumnType:
     notation = replace(
         cells.notation,
         usual_decimal=column.decimal or cells.notation.usual_decimal,
         date_order=cells.notation.date_order or column.date_order,
     )
-    known = (cells.markers, column.unit, column.levels, cells.verbatim)
-    return ColumnType(cells.name, column.kind, notation, *known, **more)
+    known = (cells.markers, column.unit, column.levels, cells.verbatim, column.by_value)
+    return ColumnType(cells.name, column.kind, notation, *known, transform=transform)
 
 
 def as_levels(cells: Cells, numbers: Column) -> Column:
     """A column of numbers as a category."""
     labels = read_labels(Cells(cells.name, numbers.values, cells.lines))
-    return replace(numbers, kind="category", values=labels.values, levels=labels.levels)
+    return replace(
+        numbers, kind="category", values=labels.values, levels=labels.levels, by_value=True
+    )
 
 
-def find_columns(table: Table, names: list[str]) -> list[Cells]:
+def find_columns(table: Table, names: Sequence[str]) -> list[Cells]:
     """Those columns of another table. The error names all that it lacks."""
     lacking = [name for name in names if not table.named(name)]
     if lacking and table.omits_zeros:
@@ -121,3 +120,9 @@ def find_columns(table: Table, names: list[str]) -> list[Cells]:
             f"table. {table.advice}Add what is lacking, or train without it."
         )
     return [table.find(table.name, name) for name in names]
+
+
+def find_positions(names: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    """As `find_columns`, among the names of a Python caller's X."""
+    header = Table.of_names("X", names)
+    return header.positions(find_columns(header, wanted))

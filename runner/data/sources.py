@@ -46,9 +46,7 @@ def _load(config: DatasetConfig, task_hint: Task | None, max_bytes: int) -> Data
             test_roles = roles.found_in(test)
     dataset = without_features(config.name or table.name, roles, test_roles, config, task_hint)
     prune = config.source in ("file", "openml")
-    dataset = with_features(
-        dataset, table, test, config, dataset.target, roles.names(), prune=prune
-    )
+    dataset = with_features(dataset, table, test, config, roles.names(), prune=prune)
     assert dataset.schema is not None
     notes = tuple(f"In the test file: {note}" for note in test.notes) if test else ()
     schema = replace(dataset.schema, options=options)

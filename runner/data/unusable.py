@@ -67,28 +67,6 @@ def why_identifying(name: str, column: Column, rows: np.ndarray) -> str | None:
     return None
 
 
-def identity_codes(column: Column, n_rows: int, *, blanks_differ: bool) -> np.ndarray:
-    """Codes from 0 for a column's values. Rows beyond its end each get their own."""
-    codes = column.values
-    if column.kind != "category":
-        codes = np.unique(codes, return_inverse=True)[1]
-    alone = np.ones(n_rows, bool)
-    alone[: len(codes)] = column.blank if blanks_differ else False
-    if not alone.any():
-        return codes.astype(np.int64)
-    codes = np.where(alone, n_rows + np.arange(n_rows), np.resize(codes, n_rows))
-    return np.unique(codes, return_inverse=True)[1]
-
-
-def row_names(columns: list[np.ndarray]) -> np.ndarray | None:
-    """Codes that differ wherever those of any of the columns do."""
-    names = max(columns, key=np.max, default=None)
-    for codes in columns:
-        if names is not None and codes is not names and names.max() + 1 < len(names):
-            names = np.unique(names * len(names) + codes, return_inverse=True)[1]
-    return names
-
-
 def _words(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))

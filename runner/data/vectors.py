@@ -23,13 +23,14 @@ KEYWORDS = {
 def find_vectors(
     X: Any,
     given: dict[str, Any],
-    X_test: Any,
-    y_test: Any,
+    test_pair: tuple[Any, Any] | None,
     task: str | None,
+    *,
     verbatim: bool,
     missing: Any,
 ) -> tuple[Roles, Roles | None, dict[str, str]]:
     """The training and the test rows' columns, and the names of those that are in `X`."""
+    X_test, y_test = test_pair or (None, None)
     time = given["time"]
     if isinstance(time, list | tuple) and len(time) <= 3 and all(isinstance(t, str) for t in time):
         given = given | {"time": None} | time_columns(time)

@@ -1,5 +1,6 @@
 """A table as its source holds it, before its columns are typed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -64,6 +65,16 @@ class Table:
     target: str | None = None  # the target, where the source says which column it is
     omits_zeros: bool = False  # a sparse format, in which an absent column is all zeros
     advice: str = ""  # what else to check when a column is not found
+
+    @classmethod
+    def of_names(cls, name: str, names: Iterable[str]) -> "Table":
+        """A table without rows, for looking up columns."""
+        nothing = np.empty(0)
+        return cls(name, [Cells(each, nothing, nothing) for each in names])
+
+    def positions(self, columns: Iterable[Cells]) -> list[int]:
+        position = {cells: at for at, cells in enumerate(self.columns)}
+        return [position[cells] for cells in columns]
 
     @cached_property
     def _by_name(self) -> dict[str, list[Cells]]:
