@@ -5,6 +5,7 @@ import warnings
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
@@ -70,7 +71,8 @@ class Fits:
         task = "regression" if y.dtype.kind == "f" else "classification"
         with mock.patch("runner.experiment.Estimates", wraps=Estimates) as analysis:
             study(models, X, y, task=task, n_jobs=1, **keys)
-        table, data, _ = analysis.call_args.args
+        table, data, _, plan = analysis.call_args.args
+        self.plan = [SimpleNamespace(train=s.train) for s in plan] if table.study.fixed_test else ()
         self.data = replace(data, matrix=None, raw=None)
         self.described = table.study.describe()
         for name in ("done", "values", "sizes", "point", "repeat"):
@@ -87,7 +89,7 @@ class Fits:
         """Without rows, they are plain means."""
         study = StudyInfo.from_description(self.described)
         self.study = replace(study, metrics=tuple(METRICS[each.name] for each in study.metrics))
-        return Estimates(self, self.data if from_rows else None)
+        return Estimates(self, self.data if from_rows else None, 0, self.plan)
 
 
 def fit_sample(study, population, random, n, labels=None, **keys):

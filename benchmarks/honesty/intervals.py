@@ -113,6 +113,7 @@ def comparisons(bench):
                 line = setting | {"metric": metric.name}
                 for method, (low, high) in tests.items():
                     line[f"{method} misses"] = gap < low or high < gap
+                    line[f"{method} wrong"] = high < 0 if gap > 0 else low > 0
                     line[f"{method} power"] = (low > 0 if gap > 0 else high < 0) if real else np.nan
                 lines.append(line)
     table = pd.DataFrame(lines)

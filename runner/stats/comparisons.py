@@ -15,6 +15,7 @@ from runner.stats.intervals import ROUNDING, moments
 SIGNIFICANT = 0.05
 # A gain or a difference under this share of the error is too small to matter.
 NEGLIGIBLE = 0.02
+LONGER_TAIL = 1.5
 
 
 class Comparison(NamedTuple):
@@ -75,7 +76,11 @@ def compare(a: Estimate, b: Estimate) -> Comparison:
     p_value = np.where(constant, 0.5 ** np.maximum(degrees, 0), 2 * stdtr(degrees, -np.abs(t)))
     chance = np.where(sign * difference > 0, 1 - p_value / 2, p_value / 2)
     p_value[list(exact_p)] = list(exact_p.values())
-    low, high = difference - half, difference + half
+    # A table that lacks the rare large errors understates a lead more often than it overstates one.
+    squared = [uncertainty.is_squared(a, column) for column in range(len(metrics))]
+    far = half * np.where(np.logical_and(squared, a.varies_by_rows), LONGER_TAIL, 1)
+    low = difference - np.where(difference < 0, far, half)
+    high = difference + np.where(difference < 0, half, far)
     return Comparison(a, b, difference, low, high, t, p_value, p_value, chance, upsets)
 
 

@@ -177,7 +177,7 @@ class Estimate:
     def _from_rows(self, estimates: np.ndarray) -> None:
         """Even out how often each row was tested, and how often it was trained on."""
         assert self.rows
-        trained = self.rows.sums.get("trained")
+        trained = self.rows.trained
         if trained is None and math.isclose(self.sizes.sum(), self.study.n_rows):
             trained = len(self.splits) - self.rows.count
         shares = None if trained is None else self.rows.as_shares(trained * self.rows.known)

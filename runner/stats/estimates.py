@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from runner.data import Dataset
 from runner.evaluate import TRAIN, ScoreTable
 from runner.models import BASELINE
+from runner.splits import Split
 from runner.stats.estimate import Estimate
 from runner.stats.resampling import FEWEST_UNITS, TestedRows, replicates
 from runner.stats.rows import RowLosses
@@ -19,9 +21,19 @@ USUAL_SHARE, USUAL_FOLDS = 0.8, 8
 
 
 class Estimates:
-    """Those that have scores. Without the data, nothing comes from rows."""
+    """Those that have scores. Without the data, nothing comes from rows.
 
-    def __init__(self, table: ScoreTable, data: Dataset | None = None, seed: int = 0) -> None:
+    The plan tells which rows a learning curve trained on, which steadies its training scores.
+    """
+
+    def __init__(
+        self,
+        table: ScoreTable,
+        data: Dataset | None = None,
+        seed: int = 0,
+        plan: Iterable[Split] = (),
+    ) -> None:
+        self._plan = plan
         self.table, self.data, self.study, self.seed = table, data, table.study, seed
         self._by_place: dict[tuple[str, int], Estimate] = {}
         self.ledger, self.cells = table, self._by_place
@@ -115,7 +127,20 @@ class Estimates:
         if not (sums := self.table.row_sums(model, point)):
             return None
         borrows = study.axis == "train_size" and study.shuffled and not tested
-        return RowLosses(self.data, sums, smaller if borrows else None)
+        return RowLosses(self.data, sums, smaller if borrows else None, self._trained(model, point))
+
+    def _trained(self, model: int, point: int) -> np.ndarray | None:
+        study, done = self.study, self.table.done[model, self.table.point == point]
+        if study.fixed_test and study.shuffled and done.all():
+            return self._times_trained[point]
+        return None
+
+    @cached_property
+    def _times_trained(self) -> np.ndarray:
+        times = np.zeros((len(self.study.points), self.study.n_rows))
+        for point, split in zip(self.table.point.tolist(), self._plan, strict=False):
+            times[point, split.train] += 1
+        return times
 
     def _resampled(self, point: int) -> dict[int, tuple[TestedRows, np.ndarray]]:
         """Each model's pooled predictions and their replicates, for one split or leave-one-out."""

@@ -13,7 +13,7 @@ from runner.stats.resampling import TestedRows, dependent_units
 
 # Two rows that are tested together each move the other's prediction, which doubles the variance.
 SHARED_FIT = 2
-NOT_AVERAGED = ("count", "trained", "placement", "placed")
+NOT_AVERAGED = ("count", "placement", "placed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,7 @@ class RowLosses:
     data: Dataset
     sums: dict[str, np.ndarray]  # as from ScoreTable.row_sums
     smaller: "RowLosses | None" = None  # the next smaller size, which stands in for untested rows
+    trained: np.ndarray | None = None  # how often, where a split leaves some rows on neither side
 
     @classmethod
     def pooled(cls, tested: TestedRows, data: Dataset) -> "RowLosses":

@@ -58,7 +58,7 @@ def intervals_of(estimate: Estimate) -> list[Interval]:
             skew = 0.0
             if len(estimate.splits) > 1:
                 most /= SHARED_TRAINING**2
-                if "mse" in (metric.pooled_from, estimate.names[column]):
+                if is_squared(estimate, column):
                     error, skew = error * SQUARED_WIDENING, SQUARED_SKEW
             found.append(interval(metric, value, error, float(degrees[column]), most, skew))
     return found
@@ -155,6 +155,10 @@ def _own_errors(estimate: Estimate, metrics: tuple[Metric, ...]) -> Errors:
     if estimate.varies_by_rows:
         use_rows((error, degrees), estimate)
     return error, degrees
+
+
+def is_squared(estimate: Estimate, column: int) -> bool:
+    return "mse" in (estimate.study.scored[column].pooled_from, estimate.names[column])
 
 
 def counts_rows(metric: Metric) -> bool:
