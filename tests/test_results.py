@@ -25,6 +25,10 @@ TABLES = [
     "classes",
     "curves",
     "tuning",
+    "rows",
+    "timings",
+    "thresholds",
+    "calibration",
 ]
 AWKWARD = [
     "<script>",
@@ -60,6 +64,7 @@ def test_the_api_writes_and_prints_nothing(workdir, capsys):
     first = ["model", "train_size", "repeat", "fold", "n_train", "n_test", "subset"]
     assert list(results.scores) == [*first, "mse", "rmse", "mae", "r2", "rae", "rse"]
     statistics = ["mean", "sd", "estimate", "ci_low", "ci_high", "n_splits", "n_undefined"]
+    statistics += ["mc_error", "variance_share"]
     assert list(results.summary) == ["model", "train_size", "subset", "metric", *statistics]
     assert "data:image/png" in results._repr_html_()
 
@@ -168,7 +173,7 @@ def test_a_run_of_format_1_opens_whole(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "Upgrade splitlab"),
+        ({"format": 3}, "Upgrade splitlab"),
         ({"tables": {"../x": {}}}, "outside the run"),
         ({"tables": {"gone": {}}}, "damaged"),
     ],

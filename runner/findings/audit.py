@@ -22,6 +22,7 @@ CURVE_SIZES, LARGE_CURVE_SIZES = [0.1, 0.2, 0.3, 0.45, 0.6, 0.8], [0.1, 0.3, 0.5
 LARGE_ROWS = 50_000
 # Size studies need more blocks of rows than a cross-validation has folds.
 SIZE_BLOCKS, BLOCKS = 20, "block of rows"
+TIME_KEYS = ("gap", "window", "horizon", "origins")
 SIZE_ANSWERS = {"split_size", "seed_luck", "more_data", "fit_failed"}
 # Findings about a model that a change to honest splits does not outdate.
 LASTING = {"fit_failed", "fit_warning", "folds", "tuning_edge"}
@@ -186,9 +187,9 @@ def _groups(setting: _Setting, findings: list[Finding]) -> _Candidates:
 def _row_order(setting: _Setting, findings: list[Finding]) -> _Candidates:
     data, raised = setting.data, _raised(findings, "row_order")
     if data.time is not None:
-        untimed = replace(data, time=None, time_name=None)
+        untimed = replace(data, time=None, times=None, time_name=None)
         leak = Leak("row_order", "in time order", "shuffled", False)
-        yield "shuffled", leak, untimed, {"shuffle": True}
+        yield "shuffled", leak, untimed, {"shuffle": True} | dict.fromkeys(TIME_KEYS)
     elif raised and not setting.options.shuffle:
         leak = Leak("row_order", "in row order", "shuffled", False)
         yield "shuffled", leak, data, {"shuffle": True}

@@ -3,7 +3,14 @@
 from runner.findings.finding import Finding
 
 # Warnings after which the scores cannot be taken at face value, gravest first.
-GRAVE = ("missing_marker", "target_leak", "fit_failed", "group_leak", "duplicates")
+GRAVE = (
+    "missing_marker",
+    "target_leak",
+    "split_overlap",
+    "tests_on_past",
+    "fit_failed",
+    "duplicates",
+)
 # What a study was run to learn.
 ANSWERS = {
     "permutation",
