@@ -33,10 +33,12 @@ def lead_curve(run: Run, colours: Palette) -> Plot:
     repeated, apart = study.axis == "train_size" and repeats[-1] > 1, _squashes(shown, lead)
     count = 1 + apart + 2 * repeated
     keys = _keys(run, colours)
-    size, columns = {1: ((6.2, 3.5), 3), 3: ((3.3, 3.1), 6)}.get(count, ((4.3, 2.9), 4))
-    # The baseline and a mark may join the legend.
-    rows = style.legend_rows([*keys, None, None], columns)
-    figure, (main, *others) = style.panels(count, 3 if count == 3 else 2, size, legend_rows=rows)
+    size, across = {1: ((6.2, 3.5), 1), 3: ((3.3, 3.1), 3)}.get(count, ((4.3, 2.9), 2))
+    # A mark and the baseline join the legend once they are drawn.
+    planned = [*keys, key("advised size: 0.55 to 0.75"), key("baseline: 0.000 (off the plot)")]
+    columns = style.legend_columns(planned, 2 + 2 * across, across * (size[0] + 0.85))
+    rows = style.legend_rows(planned, columns)
+    figure, (main, *others) = style.panels(count, across, size, legend_rows=rows)
 
     draw_lines(main, run, tested if apart else shown, lead, colours)
     counted = " to ".join(map(str, dict.fromkeys([repeats[0], repeats[-1]])))
@@ -57,7 +59,8 @@ def other_curves(run: Run, colours: Palette) -> Plot:
     metrics = run.study.metrics[1:]
     by_metric = lines.curves(run, metrics)
     test_only = any(map(_squashes, by_metric, metrics))
-    keys, columns = _keys(run, colours, test_only), min(len(metrics), 3) + 1
+    keys = _keys(run, colours, test_only)
+    columns = style.legend_columns(keys, 4, 3.6 * min(len(metrics), 3))
     figure, axes = style.panels(len(metrics), 3, (2.7, 1.9), 0.9, style.legend_rows(keys, columns))
     for each, metric, shown in zip(axes, metrics, by_metric, strict=True):
         draw_lines(each, run, _subset(shown, "test") if test_only else shown, metric, colours)

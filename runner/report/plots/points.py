@@ -51,7 +51,8 @@ def fold_scores(run: Run, colours: Palette) -> Plot:
     labels = list(scores["model"].unique())
     keys = [key(text(label), colours[label], marker="o", linestyle="") for label in labels]
     keys += [key("train", marker="o", fillstyle="none", linestyle=""), key("mean of test folds")]
-    figure, (axes,) = style.panels(1, 1, (6.2, 3.2), legend_rows=style.legend_rows(keys, 4))
+    columns = style.legend_columns(keys, 4, 7.0)
+    figure, (axes,) = style.panels(1, 1, (6.2, 3.2), legend_rows=style.legend_rows(keys, columns))
     size = 36 if len(scores) < 100 else 12
     for index, label in enumerate(labels):
         shift = 0.5 * ((index + 0.5) / len(labels) - 0.5)
@@ -69,7 +70,7 @@ def fold_scores(run: Run, colours: Palette) -> Plot:
                 axes.axhline(values.mean(), color=colours[label], linewidth=1)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="fold", ylabel=text(study.lead.label), title="Each fold's score")
-    style.legend_below(figure, keys, 4)
+    style.legend_below(figure, keys, columns)
     return figure
 
 

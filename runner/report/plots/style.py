@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from itertools import chain, cycle
 from typing import Any
 
+import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -20,6 +21,8 @@ from runner.models import BASELINE
 
 # Okabe and Ito's colours, then two of Tol's: all tell apart under colour blindness.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933")
+# For runs with more models: the rest of Tol's muted scheme, and black.
+MORE_COLOURS = ("#882255", "#44AA99", "#000000", "#AA4499", "#117733", "#CC6677", "#DDCC77")
 USUAL_ORDER = (
     "linear",
     "ridge",
@@ -98,7 +101,9 @@ def palette(labels: Iterable[str]) -> Palette:
     """Bundled models have their own colours, and others take those that are left."""
     labels = list(dict.fromkeys(labels))
     own = dict(zip(USUAL_ORDER, COLOURS, strict=True)) | {BASELINE: GREY}
-    spare = chain((c for c in COLOURS if c not in map(own.get, labels)), cycle(COLOURS))
+    spare = chain(
+        (c for c in COLOURS if c not in map(own.get, labels)), cycle(MORE_COLOURS + COLOURS)
+    )
     return {label: own.get(label) or next(spare) for label in labels}
 
 
@@ -149,6 +154,16 @@ def key(label: str, colour: str = "#333333", **style: Any) -> Line2D:
 
 def legend_rows(keys: Sequence[Any], columns: int) -> int:
     return -(-len(keys) // columns)
+
+
+def legend_columns(keys: Sequence[Any], most: int, inches: float) -> int:
+    """As many as fit this width. A legend fills one column after another."""
+    widths = [0.7 + 0.075 * len(each.get_label()) for each in keys]
+
+    def width(columns: int) -> float:
+        return sum(max(column, default=0) for column in np.array_split(widths, columns))
+
+    return next((count for count in range(most, 1, -1) if width(count) <= inches), 1)
 
 
 def legend_below(figure: Figure, keys: Sequence[Any], columns: int) -> None:
