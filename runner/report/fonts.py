@@ -32,6 +32,7 @@ def _labels(run: Run) -> Iterator[object]:
         yield from (part.manifest["data"]["name"] for part in run.parts.values())
         return
     yield from (*run.study.labels, *run.study.values, *run.manifest["data"]["classes"])
+    yield run.manifest["data"]["target"]
     yield from (metric.label for metric in run.study.metrics)
 
 

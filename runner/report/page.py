@@ -45,6 +45,7 @@ def render(run: Run, previews: Previews) -> str:
     return template.render(
         run=_section(run, (), previews),
         parts=parts,
+        honest=honest.manifest["title"] if (honest := honest_part(run)) else None,
         font_note=missing_font_note(run),
         most_rows=MOST_ROWS,
     )

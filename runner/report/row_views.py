@@ -36,14 +36,7 @@ def hardest(run: Run, count: int) -> tuple[str, pd.DataFrame, float]:
     """The best model, its hardest rows, and their share of its loss."""
     rows, model = run.tables["rows"], _best_model(run)
     own = rows[(rows["model"] == model) & (rows["mean_loss"] > 0)]
-    order = {"mean_loss": False, "n_tested": False}
-    if run.study.task == "classification":
-        positive, chance = run.manifest["data"]["positive"], own["mean_prediction"]
-        if positive is not None:
-            chance = chance.where(own["actual"] == positive, 1 - chance)
-        own = own.assign(own_class=chance)
-        order = {"mean_loss": False, "own_class": True, "n_tested": False}
-    worst = own.sort_values(list(order), ascending=list(order.values())).head(count)
+    worst = own.nlargest(count, ["mean_loss", "n_tested"])
     return model, worst, worst["mean_loss"].sum() / own["mean_loss"].sum()
 
 
@@ -66,6 +59,6 @@ def _hardest_rows(run: Run) -> View:
         names |= {"mean_prediction": "mean prediction", "sd_prediction": "its sd"}
         names["mean_loss"] = "mean squared error"
     else:
-        names |= {"mean_loss": "share wrong", "own_class": "probability of its class"}
+        names["mean_loss"] = "share wrong"
     title = f"Hardest rows for {model}, with {share:.0%} of its error"
     return View(title, list(names.values()), cells(rows[list(names)]), 0, False, "hardest_rows")

@@ -3,6 +3,7 @@
 import shutil
 import sys
 import textwrap
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 from unicodedata import combining, east_asian_width
@@ -12,7 +13,7 @@ from runner.findings.order import LEFT_OUT
 from runner.report.fonts import missing_font_note
 from runner.report.reading import remarks, understood
 from runner.report.run import Run
-from runner.report.view import View
+from runner.report.view import MANY_MODELS, View
 from runner.report.views import terminal_views
 
 MOST_NAMES, MOST_ROWS = 12, 60
@@ -25,11 +26,17 @@ def before(manifest: dict[str, Any]) -> str:
 def after(run: Run) -> str:
     # A multirun's table of jobs gives their scores, and `before` says what was left out.
     said = {"score"} if run.is_multirun else LEFT_OUT
-    lines = [
-        _wrapped("! " if each["level"] == "warning" else "- ", each["message"])
-        for each in run.findings
-        if each["code"] not in said
-    ]
+    lines, notes, unshown = [], Counter[str](), 0
+    for each in (each for each in run.findings if each["code"] not in said):
+        notes[each["code"]] += each["level"] == "info"
+        if each["level"] == "warning":
+            lines.append(_wrapped("! ", each["message"]))
+        elif notes[each["code"]] <= MANY_MODELS:
+            lines.append(_wrapped("- ", each["message"]))
+        else:
+            unshown += 1
+    if unshown:
+        lines.append(f"… and {unshown:,} more like these, which the report shows")
     if note := missing_font_note(run):
         lines.append(_wrapped("- ", note))
     return "\n\n".join(filter(None, [*map(table, terminal_views(run)), "\n".join(lines)]))

@@ -11,6 +11,7 @@ from runner.models import BASELINE
 from runner.report.run import Run
 
 DIGITS = 4
+MANY_MODELS = 8  # beyond which less is shown of each
 
 
 class View(NamedTuple):

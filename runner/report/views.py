@@ -10,10 +10,18 @@ from runner.models import BASELINE
 from runner.report.coefficients import coefficient_views
 from runner.report.row_views import row_views
 from runner.report.run import Run
-from runner.report.view import View, axis_name, cells, fitted_only, show, show_place, span
+from runner.report.view import (
+    MANY_MODELS,
+    View,
+    axis_name,
+    cells,
+    fitted_only,
+    show,
+    show_place,
+    span,
+)
 
 MOST_FOLDS, MOST_CLASSES = 20, 30
-MANY_MODELS = 8  # beyond which the terminal shows less of each
 
 
 def views(run: Run) -> Iterator[View]:

@@ -16,9 +16,7 @@ from runner.report.plots.rows import hardest_rows
 from runner.report.plots.style import Palette, Plot
 from runner.report.row_views import has_hard_rows
 from runner.report.run import Run
-from runner.report.view import fitted_only
-
-MOST_PAIRS_PLOTTED = 8  # models
+from runner.report.view import MANY_MODELS, fitted_only
 
 
 class Drawing(NamedTuple):
@@ -42,10 +40,11 @@ def drawings(run: Run) -> Iterator[Drawing]:
             yield Drawing("metrics", "The other metrics", curves.other_curves)
     else:
         if study.axis == "folds" and not study.leaves_one_out(0):
-            draw = points.fold_scores if study.points[0].repeats == 1 else points.score_spread
+            by_fold = study.points[0].repeats == 1 and models <= MANY_MODELS
+            draw = points.fold_scores if by_fold else points.score_spread
             yield Drawing("folds", f"Each fold's {study.lead.label}", draw)
         yield Drawing("metrics", "Every metric, by model", points.model_scores)
-        if 1 < models <= MOST_PAIRS_PLOTTED:
+        if 1 < models <= MANY_MODELS:
             yield Drawing("differences", "Each pair of models", points.differences)
     if "residual" in tables.get("predictions", ()):
         yield Drawing("predicted", "Predicted against actual", diagnostics.predicted_against_actual)

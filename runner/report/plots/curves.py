@@ -21,7 +21,7 @@ MOST_BANDS = 3
 BAND = Patch(color="#333333", alpha=0.18, lw=0, label="band: the estimate's uncertainty")
 # The least share of a panel's height that test curves must keep: for one model, and for several.
 LEAST_HEIGHT = (0.2, 0.7)
-ADVISED = "#F0E442"
+ADVISED = "#FDF8CE"
 
 
 def lead_curve(run: Run, colours: Palette) -> Plot:
@@ -104,7 +104,8 @@ def _mark_advice(axes: Axes, run: Run, tested: list[Curve], colours: Palette) ->
     if (advised := advice.get("recommended")) in place:
         ends = [advice.get(end) or advised for end in ("low", "high")]
         # A range of one size has no width but that of its edge.
-        mark = axes.axvspan(*map(place.get, ends), color=ADVISED, alpha=0.3, linewidth=4, zorder=0)
+        edge = 6 * (ends[0] == ends[1])
+        mark = axes.axvspan(*map(place.get, ends), color=ADVISED, linewidth=edge, zorder=0)
         sizes = " to ".join(map(show_place, dict.fromkeys(ends)))
         yield Patch(color=mark.get_facecolor(), lw=0, label=f"advised size: {sizes}")
     if not run.study.param:

@@ -18,6 +18,7 @@ MARKERS = "os^DvPX"
 MOST_MARKERS = 30
 WILD = 5  # times the usual error
 COINCIDE = 0.015  # of the panel's height
+MOST_EXTRA_WIDTH = 4.5
 MARGIN = 0.06
 
 
@@ -108,7 +109,7 @@ def curves(run: Run, metrics: Sequence[Metric]) -> list[list[Curve]]:
 
 
 def limits(shown: Sequence[Curve], metric: Metric) -> tuple[float, float] | None:
-    """The range of the curves. Neither a wide band nor one wild size may flatten them."""
+    """The range of the curves. One wild size or band may not flatten them."""
     if not shown or not np.isfinite(values := np.concatenate([c.y for c in shown])).any():
         return None
     values = values[np.isfinite(values)]
@@ -118,7 +119,10 @@ def limits(shown: Sequence[Curve], metric: Metric) -> tuple[float, float] | None
             values = np.clip(values, metric.perfect - reach, metric.perfect + reach)
     low, high = values.min(), values.max()
     bands = np.concatenate([values, *(end for c in shown for end in (c.low, c.high))])
-    room = (high - low) / 2
+    # A band as wide as its neighbours stays whole: to zoom in on it would pass noise off as shape.
+    widths = np.concatenate([c.high - c.low for c in shown])
+    usual = np.median(widths[widths >= 0]) if (widths >= 0).any() else 0
+    room = max((high - low) / 2, 0.6 * usual)
     low, high = max(np.nanmin(bands), low - room), min(np.nanmax(bands), high + room)
     return (low, high) if high - low > 1e-9 * abs(high) else None
 
@@ -127,16 +131,16 @@ def draw_lines(
     axes: Axes, run: Run, shown: Sequence[Curve], metric: Metric, colours: Palette
 ) -> None:
     span = limits(shown, metric)
-    for curve, covers in zip(shown, covering(shown, metric), strict=True):
+    for curve, extra in zip(shown, extra_widths(shown, metric), strict=True):
         marked = curve.subset == "test" and len(curve.x) <= MOST_MARKERS
         axes.plot(
             curve.x,
             curve.y,
             LINES[curve.subset],
             color=colours[curve.model],
-            linewidth=1.5 + 2 * covers,
+            linewidth=1.5 + extra,
             marker=_marker(run, curve.model) if marked else "",
-            markersize=3.5 + 3 * covers,
+            markersize=3.5 + 1.4 * extra,
         )
         if curve.subset == "test":
             band = np.clip([curve.low, curve.high], metric.lowest, metric.highest)
@@ -148,14 +152,15 @@ def draw_lines(
         axes.set_ylim(span[0] - margin, span[1] + margin)
 
 
-def covering(shown: Sequence[Curve], metric: Metric) -> list[int]:
-    """How many later curves cover each, which is then drawn wider to show around them."""
+def extra_widths(shown: Sequence[Curve], metric: Metric) -> list[float]:
+    """Extra width for each line, so that it shows around the later ones that cover it."""
     span = limits(shown, metric)
     close = COINCIDE * (span[1] - span[0]) if span else np.inf
-    return [
+    counts = [
         sum(_coincide(curve, later, close) for later in shown[index + 1 :])
         for index, curve in enumerate(shown)
     ]
+    return [count * min(2, MOST_EXTRA_WIDTH / max(*counts, 1)) for count in counts]
 
 
 def model_keys(run: Run, colours: Palette) -> list[Any]:

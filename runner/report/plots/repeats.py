@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from runner.report.plots.lines import Curve, covering, positions, set_axis
+from runner.report.plots.lines import Curve, extra_widths, positions, set_axis
 from runner.report.plots.style import Palette, text
 from runner.report.run import Run
 from runner.report.view import show_place
@@ -19,12 +19,12 @@ USUAL_SHARE = 0.8
 def draw_single_repeats(axes: Axes, run: Run, tested: list[Curve], colours: Palette) -> None:
     most, place = max(MOST_REPEATS // len(tested), FEWEST_PER_MODEL), positions(run)
     x, shown = np.array([place.get(value, np.nan) for value in run.study.values], float), []
-    for curve, covers in zip(tested, covering(tested, run.study.lead), strict=True):
+    for curve, extra in zip(tested, extra_widths(tested, run.study.lead), strict=True):
         scores, colour = _by_repeat(run, curve.model)[:most], colours[curve.model]
         lines = np.stack(np.broadcast_arrays(x, scores), axis=-1)
         faint = 0.2 if len(scores) > 10 else 0.35
         axes.add_collection(LineCollection(list(lines), colors=colour, linewidths=0.7, alpha=faint))
-        axes.plot(curve.x, curve.y, color=colour, linewidth=2 + 2 * covers, zorder=3)
+        axes.plot(curve.x, curve.y, color=colour, linewidth=2 + extra, zorder=3)
         shown.append(scores)
     set_axis(axes, run)
     axes.set_ylabel(f"test {text(run.study.lead.label)}")
@@ -36,21 +36,21 @@ def draw_settling(axes: Axes, run: Run, tested: list[Curve], colours: Palette) -
     """The mean of the first repeats at one size, with two standard errors either side."""
     column, shown = _usual_size(run), []
     place = positions(run).get(run.study.values[column])
-    for curve, covers in zip(tested, covering(tested, run.study.lead), strict=True):
+    for curve, extra in zip(tested, extra_widths(tested, run.study.lead), strict=True):
         scores, colour = _by_repeat(run, curve.model)[:, column], colours[curve.model]
         if len(scores := scores[~np.isnan(scores)]) < 2:
             continue
         count = np.arange(1, len(scores) + 1)
         mean, half = scores.cumsum() / count, 2 * scores.std(ddof=1) / np.sqrt(count)
-        axes.plot(count, mean, color=colour, linewidth=1.5 + 2 * covers)
+        axes.plot(count, mean, color=colour, linewidth=1.5 + extra)
         faint = 0.18 / len(tested)
         axes.fill_between(count, mean - half, mean + half, color=colour, alpha=faint, linewidth=0)
-        if not run.study.lead.pooled_from:  # a pooled estimate is not where the mean is heading
+        # A pooled estimate is not where the mean is heading.
+        if len(tested) == 1 and not run.study.lead.pooled_from:
             estimate = curve.y[curve.x == place][0]
             axes.axhline(estimate, color=colour, linewidth=0.7)
             shown.append(estimate)
-            if len(tested) == 1:
-                axes.text(len(scores), estimate, "estimate", color=colour, ha="right", va="bottom")
+            axes.text(len(scores), estimate, "estimate", color=colour, ha="right", va="bottom")
         early = min(4, len(scores) - 1)
         shown += [*mean, mean[early] - half[early], mean[early] + half[early]]
     size = show_place(run.study.values[column])

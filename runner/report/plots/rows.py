@@ -33,12 +33,11 @@ def hardest_rows(run: Run, colours: Palette) -> Plot:
             key("mean prediction, ±1 sd over splits", colour, marker="o"),
         ]
     else:
-        axes.barh(places, rows["mean_loss"], color=colour, alpha=0.45)
-        keys = [key("misclassified", colour, linewidth=8, alpha=0.45)]
-        if rows["own_class"].notna().any():
-            axes.plot(rows["own_class"], places, "o", color="#222222", markersize=4)
-            keys.append(key("mean probability of its own class", marker="o", ms=4, linestyle=""))
-        axes.set(xlabel="share of the row's tests, and probability", xlim=(-0.02, 1.02))
+        axes.barh(places, rows["n_tested"], color="#cccccc")
+        axes.barh(places, rows["n_tested"] * rows["mean_loss"], color=colour)
+        axes.set_xlabel("splits that tested the row")
+        axes.locator_params(axis="x", integer=True)
+        keys = [key("wrong", colour, linewidth=8), key("right", "#cccccc", linewidth=8)]
     style.legend_below(figure, keys, 2)
     name_rows(axes, names)
     axes.set_title(f"{len(rows)} rows hold {share:.0%} of {text(model, 20)}'s error")
