@@ -19,6 +19,7 @@ ANSWERS = {
     "score",
     "comparison",
     "threshold",
+    "final_model",
     "split_size",
     "more_data",
     "folds",

@@ -146,13 +146,13 @@ def _classes(run: Run) -> Iterator[View]:
     if "outcome" in confusion:
         counts = confusion.set_index(["model", "outcome"])["count"]
         rows = [
-            [model, *(str(counts[model, outcome]) for outcome in outcomes)]
+            [model, *(show(counts[model, outcome]) for outcome in outcomes)]
             for model in confusion["model"].unique()
         ]
         title = f"Test rows, with {data['positive']} as positive"
         yield View(title, ["model", *outcomes], rows, 1, _has_few_models(run), "confusion")
     brief = len(data["classes"]) <= MOST_CLASSES and classes["model"].nunique() == 1
-    header = ["model", "class", "precision", "recall", "F1", "rows"]
+    header = ["model", "class", "precision", "recall", "F1", "weight" if data.get("weight") else "rows"]
     yield View("Test scores by class", header, cells(classes), 2, brief, "classes")
 
 
