@@ -88,7 +88,8 @@ def keeps_predictions(study: StudyInfo, point: int) -> bool:
 
 
 def sums_losses(study: StudyInfo) -> bool:
-    return len(study.points) == 1 or len(study.points) * study.n_rows <= MOST_SUMMED_CELLS
+    points = len(study.axis_points)
+    return points == 1 or points * study.n_rows <= MOST_SUMMED_CELLS
 
 
 @lru_cache(maxsize=1)

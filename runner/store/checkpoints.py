@@ -144,13 +144,6 @@ def _model_keys(study: Study, data_hash: str) -> list[str]:
     """All that decides a model's scores on a split, besides the split."""
     info = study.info
     names = [metric.name for metric in info.scored]
-    shared = (
-        data_hash,
-        study.seed,
-        study.engine,
-        names,
-        study.costs,
-        study.diagnostics,
-        sums_losses(info),
-    )
+    scoring = (names, study.costs, study.diagnostics, sums_losses(info))
+    shared = (data_hash, study.seed, study.engine, study.options.gap, scoring)
     return [str(joblib.hash((repr(shared), model.fingerprint()), "sha1")) for model in study.models]
