@@ -12,7 +12,7 @@ import pytest
 from runner.data import DatasetConfig, load_dataset
 from runner.errors import InputError
 from runner.io import compression
-from tests.data.test_forms import NAMES, make_rows, workbook, zipped
+from tests.io.test_forms import NAMES, make_rows, workbook, zipped
 
 GOOD = "x,y\n3,1.5\n1,2.5\n4,0.5\n1,3.5\n5,4.5\n"
 HEADLESS = GOOD.removeprefix("x,y\n")

@@ -20,6 +20,8 @@ NAN = np.nan
         (["1.1%", "7 %", "-0.7%", "100%"], [0.011, 0.07, -0.007, 1]),
         (["36 months", "60 months"] * 2, [36, 60] * 2),
         (["2.5kg", "3kg"] * 2, [2.5, 3] * 2),
+        (["0", "120 hp", "hp", "0", "0", "69 hp"], [0, 120, NAN, 0, 0, 69]),
+        (["8GB", "16GB", "256GB", "8GB"], [8, 16, 256, 8]),
         (["06:30", "6:00 PM", "12:15 am", "23:00:00"], [6.5, 18, 0.25, 23]),
     ],
 )
@@ -32,6 +34,8 @@ def test_numbers(load_column, cells, values):
     [
         ["1st", "2nd", "3rd"],
         ["3G", "4G", "5G"],
+        ["0", "1st", "2nd"],
+        ["256GB", "512GB", "1TB"],
         ["1Story", "2Story", "1.5Fin"],
         ["1 year", "2 years", "10+ years"],
         ["18-25", "26-35", "65+"],
@@ -177,3 +181,48 @@ def test_text_scattered_over_thousands_of_values_is_an_identifier():
     data = from_arrays(table, np.cos(rows))
     assert data.left_out == {"who": "an identifier"}
     assert list(data.identifiers) == ["who"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "counts", "positive"),
+    [
+        ([1, 2], [8, 2], 1),
+        ([-1, 1], [2, 8], 1),
+        (["fraud", "not fraud"], [8, 2], "fraud"),
+        (["Churn", "No_Churn"], [5, 5], "Churn"),
+        (["paid", "unpaid"], [5, 5], "paid"),
+        (["did not survive", "alive"], [5, 5], "alive"),
+        (["bad", "good"], [3, 7], "bad"),
+        (["bad", "good"], [4, 6], "good"),
+        (["F", "M"], [3, 7], "F"),
+        ([2, 4], [3, 7], 2),
+        ([2, 10], [5, 5], 10),
+    ],
+)
+def test_the_positive_class(load_column, labels, counts, positive):
+    dataset = load_column(np.repeat(labels, counts), target="v")
+    assert dataset.classes[dataset.positive] == positive
+
+
+def test_markers_by_column_are_counted(load):
+    content = "a,b,k,y\n" + "0,0,x,1.5\n0.0,2,z,0\n3,0,none,2.5\n4,5,x,3.5\n" * 100
+    dataset = load(content, missing={"A": [0], "k": "NONE"})
+    assert np.isnan(dataset.matrix).sum(axis=0).tolist() == [200, 0, 0]
+    assert dataset.describe()["notes"] == [
+        'Cells that dataset.missing blanked: 200 in "a", 100 in "k".'
+    ]
+    assert load(content, missing=["0"]).blanked == {"y": 100, "a": 100, "b": 200, "k": 0}
+
+
+def test_other_targets_are_no_features(load):
+    content = "x,z,y\n3,1,1.5\n1,5,2.5\n4,2,0.5\n1,7,3.5\n"
+    assert load(content, other_targets=["y", "Z", "absent"]).left_out == {"z": "another target"}
+    assert len(load(content, other_targets=["z"], features=["x", "z"]).features) == 2
+
+
+def test_names_tell_rows_apart_and_counters_do_not(load_column):
+    names = [f"guest {i}" for i in [*range(29), 0]]
+    for keys in ({}, {"drop": ["name"]}):
+        assert load_column(names, "name", **keys).row_names.tolist() == [*range(29), 0]
+    assert load_column(range(30), "n").row_names is None
+    assert load_column(range(892, 922), "PassengerId").row_names is None

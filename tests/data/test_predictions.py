@@ -61,3 +61,18 @@ def test_fractions_mean_regression():
 def test_message(truth, predicted, message):
     with pytest.raises(InputError, match=message):
         predictions_from_arrays(truth, {"m": predicted})
+
+
+@pytest.mark.parametrize("scores", [[-0.8, 1.3, 0.1] * 7, list(range(-10, 11))])
+def test_decision_scores(scores):
+    dataset, values = predictions_from_arrays([0, 1, 1] * 7, {"m": scores})
+    assert (values["m"].dtype, values["m"].tolist()) == (float, scores)
+    assert "decision score" in dataset.notes[0]
+
+
+def test_labels_that_the_truth_tells_apart_stay_apart():
+    dataset, values = predictions_from_arrays(list("aAb"), {"m": list("AAa")})
+    assert (dataset.labels.tolist(), dataset.classes[values["m"]].tolist()) == (
+        list("aAb"),
+        list("AAa"),
+    )

@@ -46,3 +46,13 @@ def test_openml_out_of_reach(monkeypatch):
     monkeypatch.setattr(datasets, "fetch_openml", Mock(side_effect=URLError("no route")))
     with pytest.raises(InputError, match='cannot fetch "loans"'):
         load_dataset(DatasetConfig(source="openml", name="loans"))
+
+
+def test_openml_with_several_targets(monkeypatch):
+    frame = pd.DataFrame({"x": [3, 1, 4, 1], "a": [0.5, 1, 2, 4], "b": [1.5, 3, 5, 9]})
+    found = Bunch(frame=frame, target_names=["a", "b"])
+    monkeypatch.setattr(datasets, "fetch_openml", Mock(return_value=found))
+    dataset = load_dataset(DatasetConfig(source="openml", name="pair", target="b"))
+    assert dataset.left_out == {"a": "another target"}
+    with pytest.raises(InputError, match="Choose from a, b"):
+        load_dataset(DatasetConfig(source="openml", name="pair"))

@@ -1,0 +1,3 @@
+from tests.data.conftest import load, write
+
+__all__ = ["load", "write"]
