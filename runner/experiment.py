@@ -93,7 +93,7 @@ def _study(
 def describe_run(study: Study, name: str, command: str) -> dict[str, Any]:
     """The manifest, as far as it is known before any fit."""
     fitted = [model for model in study.models if not isinstance(model.estimator, Saved)]
-    parts = (part for model in fitted for part in nested_estimators(model.estimator))
+    parts = (part for model in fitted for part in nested_estimators(model.source))
     modules = frozenset(type(part).__module__.partition(".")[0] for part in parts)
     engines: dict[str, dict[tuple[str, str], None]] = {}
     for model in study.models:
@@ -138,7 +138,7 @@ def run_experiment(
     with closing(Progress(title if progress else None, deadline, afterwards)) as shown:
         runner = _Runner(pool, folder, reuse, deadline, limits, shown, expected)
         estimates, run = runner.run(study, manifest, "main", title)
-        run.findings += check_data(study.data, estimates.ledger)
+        run.findings += check_data(study.data, estimates.table)
         steps = follow_ups(study.follow_ups, estimates, study.data, study.options, run.findings)
         outcome: Any = None
         while True:
@@ -195,7 +195,7 @@ class _Runner:
             manifest["budget"]["planned_repeats"] = max(p.repeats for p in study.plan.points)
             table = table if table.done[:, reached:].any() else table.up_to(reached)
         manifest["timings"] = {"fit_seconds": time.perf_counter() - began, "reused_fits": reused}
-        estimates = Estimates(table, study.data, study.seed)
+        estimates = Estimates(table, study.data, study.seed, study.plan)
         manifest |= {"study": table.study.describe(), "intervals": estimates.describe_intervals()}
         return estimates, Run(manifest, make_tables(estimates), answer(estimates))
 

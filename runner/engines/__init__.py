@@ -5,7 +5,7 @@ from runner.engines.attempts import Attempt, fit_and_score, isolate
 from runner.engines.batch import Batch
 from runner.engines.choice import families
 from runner.engines.contract import Engine
-from runner.engines.inputs import unwrapped
+from runner.engines.matrices import unwrapped
 from runner.models import Model
 from runner.study import Study
 

@@ -11,12 +11,12 @@ from runner.engines.attempts import fit_and_score
 from runner.engines.batch import Batch
 from runner.engines.choice import families, first_able
 from runner.engines.contract import Engine
-from runner.engines.inputs import unwrapped
+from runner.engines.matrices import unwrapped
 from runner.errors import one_line
 from runner.metrics import Predictions, Sample, score
 from runner.metrics.sample import mean_where_defined
 from runner.models import Model
-from runner.splits import Structure, inner_splits
+from runner.splits import inner_splits
 from runner.study import Study
 
 
@@ -33,7 +33,7 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
 def best_candidate(model: Model, batch: Batch) -> int:
     """The place in `model.candidates` of the setting that does best within the training rows."""
     study, lead = batch.study, batch.study.metrics[0]
-    splits = inner_splits(Structure.of(study.data), batch.split, study.seed)
+    splits = inner_splits(study.structure, batch.split, study.seed)
     inner, (settings, engines) = Batch(study, splits, batch.threads), candidates(model, study)
 
     def lead_score(part: Batch, predictions: Predictions) -> np.ndarray:

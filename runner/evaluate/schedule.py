@@ -10,7 +10,7 @@ import sklearn
 
 from runner.engines import choose_engine, families
 from runner.evaluate.scores import ScoreTable
-from runner.evaluate.task import Family, Task
+from runner.evaluate.task import Family, Task, sums_losses
 from runner.models import encoded_width
 from runner.splits import Split
 from runner.study import Study
@@ -51,7 +51,8 @@ class TaskQueue:
             self._recent[model] = [*self._recent.get(model, []), pace][-RECENT_TASKS:]
         self.timed_tasks += 1
         fitting = TASK_SECONDS / max(sum(self.paces.values()), 1e-9)
-        most = MAX_CELLS // self.study.data.n_rows
+        cells = BATCH_CELLS if sums_losses(self.study.info) else MAX_CELLS  # losses fill memory too
+        most = cells // self.study.data.n_rows
         self._task_splits = max(
             min(int(fitting), GROWTH * max(self._task_splits, n_splits), most), 1
         )

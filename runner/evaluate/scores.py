@@ -157,11 +157,13 @@ class ScoreTable:
         pieces = [piece for piece in self._kept[model] if wanted[piece["split"]].any()]
         if not pieces:
             return {}
+        split = np.concatenate([piece["split"] for piece in pieces])
+        here = np.flatnonzero(wanted[split])
+        here = here[np.argsort(split[here], kind="stable")]
+        if len(pieces) == 1 and np.array_equal(here, np.arange(len(split))):
+            return pieces[0]  # a copy could be large
         names = [name for name in pieces[0] if all(name in piece for piece in pieces)]
-        joined = {name: np.concatenate([piece[name] for piece in pieces]) for name in names}
-        here = np.flatnonzero(wanted[joined["split"]])
-        here = here[np.argsort(joined["split"][here], kind="stable")]
-        return {name: column.take(here, axis=0) for name, column in joined.items()}
+        return {n: np.concatenate([each[n] for each in pieces]).take(here, axis=0) for n in names}
 
     def _problems(self, said: dict[tuple[int, int], list[str]]) -> dict[tuple[str, str], Problem]:
         problems: dict[tuple[str, str], Problem] = {}

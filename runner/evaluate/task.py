@@ -23,6 +23,7 @@ from runner.study import Study, StudyInfo
 REUSED_BYTES = 31 * 2**20
 # Past this many rows × points, plain means are steady enough, and row losses would cost memory.
 MOST_SUMMED_CELLS = 100_000
+MOST_KEPT_CELLS = 2**22
 OUTPUTS = ("values", "scores", "probabilities")
 Family = tuple[str, list[int]]  # an engine's name, and the models that one call of it fits
 
@@ -150,15 +151,17 @@ def _kept(keeps_all: bool, batch: Batch, predictions: Predictions) -> Columns:
     members = [m for m, split in enumerate(splits) if split.repeat == 0 and keeps[split.point]]
     if not members:
         return {}
-    # A holdout's training rows are shown too.
-    trained = [m for m in members if info.diagnostics and info.points[splits[m].point].folds == 1]
+    # With many classes, their scores are kept only where an estimate must come from them.
+    n_classes, ranked = len(batch.truth.classes), any(m.needs != "values" for m in info.metrics)
+    by_rows = any(map(info.judged_by_rows, range(len(info.points))))
+    by_class = n_classes <= MOST_KEPT_CLASSES or (ranked and by_rows)
+    # A holdout's training rows are shown too, unless their scores would fill the memory.
+    shown = info.diagnostics and not (
+        by_class and n_classes > MOST_KEPT_CLASSES and info.n_rows * n_classes > MOST_KEPT_CELLS
+    )
+    trained = [m for m in members if shown and info.points[splits[m].point].folds == 1]
     piece, row = _flat([splits[m].test for m in members] + [splits[m].train for m in trained])
     member = np.array(members + trained)[piece]
     where = {"split": _positions_and_sizes(batch)[0][member], "row": row}
-    # With many classes, their scores are kept only where an estimate must come from them.
-    few = len(batch.truth.classes) <= MOST_KEPT_CLASSES
-    needed = any(metric.needs != "values" for metric in info.metrics) and any(
-        map(info.judged_by_rows, range(len(info.points)))
-    )
-    outputs = _outputs(predictions, member, row, OUTPUTS if few or needed else OUTPUTS[:1])
+    outputs = _outputs(predictions, member, row, OUTPUTS if by_class else OUTPUTS[:1])
     return where | {"is_test": piece < len(members)} | outputs
