@@ -14,6 +14,7 @@ from runner.evaluate import TEST
 from runner.metrics import Metric
 from runner.stats.intervals import (
     NO_INTERVAL,
+    ROUNDING,
     Interval,
     corrected_error,
     interval,
@@ -121,7 +122,7 @@ def most_trials(estimate: Estimate, column: int, error: float) -> float:
         return float(min(estimate.study.n_rows, estimate.sizes[TEST] * len(estimate.splits)))
     rows = estimate.rows
     trials = estimate.row_scores.trials(estimate.names[column])
-    if not error and rows.data.groups is not None:
+    if error < ROUNDING and rows.data.groups is not None:
         # Nothing then shows that a group's rows are more than one trial.
         trials *= rows.n_groups / np.count_nonzero(rows.known)
     return trials

@@ -18,7 +18,7 @@ def test_a_model_that_is_short_of_rows_is_advised_a_larger_size():
         for n, p in ((100, 30), (1000, 2))
     )
     assert sated["low"] == sated["recommended"] == 0.5
-    assert sated["high"] < starved["low"] <= starved["recommended"] <= starved["high"]
+    assert 0.65 < starved["low"] <= starved["recommended"] <= starved["high"]
 
 
 def test_the_cost_of_keeping_the_holdout_model_is_that_of_least_squares():

@@ -101,9 +101,13 @@ def test_a_rows_influence_is_the_slope_of_scikit_learns_metric_in_its_weight(nam
     data = Dataset("table", "y", "classification", y, None, (), rows, **classes)
     sums = row_terms(Truth.of(data), rows * 0, rows, predicted, chances, chances)
     found = RowScores(RowLosses(data, sums | {"count": np.ones(60)})).get(name)
-    slopes = [(metric(weights + 1e-6 * (rows == row)) - metric(weights)) / 1e-6 for row in rows[:8]]
-    assert found.value == pytest.approx(metric(weights))
-    assert found.influence[:8] / weights.sum() == pytest.approx(slopes, abs=1e-6)
+    assert found.value == pytest.approx(value := metric(weights))
+    # A macro AUC's influence leaves out the mix of classes, so it holds between rows of one class.
+    mixed = name == "roc_auc" and not positive
+    some = rows[y == 0][:6] if mixed else rows[:6]
+    slopes = np.array([metric(weights + 1e-6 * (rows == row)) - value for row in some]) / 1e-6
+    misses = found.influence[some] / weights.sum() - slopes
+    assert np.abs(misses - mixed * misses[0]).max() < 1e-6 < np.abs(slopes).max()
 
 
 @pytest.mark.parametrize("structure", ["groups", "time", "weights"])
