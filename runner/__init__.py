@@ -22,8 +22,7 @@ if TYPE_CHECKING:
     )
     from runner.results import Results, load, runs
 
-    __version__: str
-
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "Results",
@@ -49,8 +48,6 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that `--help` does not wait for scikit-learn."""
     if name not in __all__:
         raise AttributeError(f"module 'runner' has no attribute {name!r}")
-    if name == "__version__":
-        return import_module("importlib.metadata").version("splitlab")
     module = "runner.results" if name in ("Results", "load", "runs") else "runner.api"
     return getattr(import_module(module), name)
 

@@ -3,7 +3,7 @@
 import inspect
 import time
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import wraps
 from typing import Any, ParamSpec
@@ -16,7 +16,13 @@ from runner.api.docstrings import with_parameters
 from runner.api.presets import model_config
 from runner.api.wording import in_python, reword_run
 from runner.config.budget import deadline
-from runner.config.build import SCORING_KEYS, importing_users_code, make_study, with_splitter
+from runner.config.build import (
+    SCORING_KEYS,
+    importing_users_code,
+    make_study,
+    refuse_unused,
+    with_splitter,
+)
 from runner.config.models import build_model, task_hint, tuned
 from runner.config.schema import Config, ModelConfig, field_names
 from runner.data import Dataset, from_arrays, predictions_from_arrays
@@ -48,6 +54,7 @@ ELSEWHERE = {
     "weights": "sample_weight",
     "pos_label": "positive",
 }
+DEFAULTS: dict[str, Arguments] = {}  # by function
 LONGEST_SHOWN = 120  # characters of an argument, in the call that the report shows
 
 
@@ -55,6 +62,7 @@ def experiment(function: Callable[P, Results]) -> Callable[P, Results]:
     """Complete the docstring, name the nearest keyword to a wrong one, and warn of failed fits."""
     parameters = inspect.signature(function).parameters
     takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    DEFAULTS[function.__name__] = {name: each.default for name, each in parameters.items()}
     required = {name for name, each in parameters.items() if each.default is each.empty}
 
     @wraps(function)
@@ -91,6 +99,7 @@ def call_with(
     try:
         config = _changed(config, given)
         study = _study_of_file(config, given) if reads_file else _study_of_arrays(config, arguments)
+        refuse_unused(study, _chosen(given, DEFAULTS["run" if preset else config.name], study_keys))
         command = _command(preset, config, given)
         with open_pool(config.n_jobs, config.backend, config.scheduler) as pool:
             run = run_experiment(
@@ -137,8 +146,17 @@ def _unknown(function: str, key: str, known: list[str]) -> InputError:
     return InputError(f'{function} has no keyword "{key}". {hint}')
 
 
-def _among(arguments: Arguments, keys: Any) -> Arguments:
+def _among(arguments: Arguments, keys: Iterable[str]) -> Arguments:
     return {key: arguments[key] for key in keys if arguments.get(key) is not None}
+
+
+def _chosen(given: Arguments, defaults: Arguments, keys: Iterable[str]) -> list[str]:
+    """Those of the keys that the caller gave another value than the default."""
+    return [key for key in keys if key in given and not _is(given[key], defaults.get(key))]
+
+
+def _is(value: Any, default: Any) -> bool:
+    return type(value) is type(default) and bool(value == default)
 
 
 def _changed(config: Config, given: Arguments) -> Config:

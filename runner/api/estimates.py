@@ -23,7 +23,7 @@ def holdout(
     window: int | str | None = None,
     horizon: int | str | None = None,
     origins: int | None = None,
-    unit: str | None = None,
+    unit: str = "rows",
     metrics: Any = None,
     costs: Mapping[str, float] | None = None,
     groups: Any = None,

@@ -5,16 +5,18 @@ import os
 import shlex
 import signal
 import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from runner.cli.arguments import parse, usage
 from runner.cli.status import BAD_INPUT, DONE, FAILED, INTERRUPTED, complain
-from runner.errors import InputError
+from runner.errors import InputError, one_line
 from runner.processes import import_quickly
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    started = time.time()
     words = list(sys.argv[1:] if argv is None else argv)
     # Arrow's own allocator reserves a gigabyte of addresses, which a memory cap would count.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
@@ -30,7 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             print(usage())
             return DONE
         commands = import_quickly("runner.cli.commands")
-        return commands.dispatch(arguments, f"python -m runner {shlex.join(words)}".strip())
+        command = f"python -m runner {shlex.join(words)}".strip()
+        return commands.dispatch(arguments, command, started)
     except InputError as error:
         complain(f"error: {error}")
         return BAD_INPUT
@@ -38,4 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return INTERRUPTED
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except (OSError, MemoryError) as error:  # such as a full disk
+        complain(f"Stopped: {one_line(error)}")
         return FAILED

@@ -13,19 +13,29 @@ splitlab: split-size and cross-validation studies for scikit-learn models.
   python -m runner +experiment=NAME [KEY=VALUE ...]
   python -m runner +experiment=audit dataset=file dataset.path=houses.csv dataset.target=price
   python -m runner -m +experiment=holdout dataset=iris,wine model=linear,knn
-  python -m runner resume=FOLDER     finish an interrupted run
-  python -m runner report=FOLDER     draw a stored run's plots and report again
+
+Stored runs:
+  resume=FOLDER             finish an interrupted run
+  extend=FOLDER KEY=VALUE   the run with these changes, fitting only what is new
+  report=FOLDER             draw its plots and report again
+  runs=FOLDER               list the runs under a folder
+  compare=[FOLDER,FOLDER]   what differs between two runs
 
 Experiments:
 {experiments}
 
 Keys:
   dataset=    {datasets}
-              dataset.path, .target, .task, .features, .drop, .columns, .group, .time, ...
+              dataset.path, .target, .task, .features, .drop, .columns, .missing,
+              .group, .time, .weight, .fold, .test_path, .encoding, ...
   model=      one or a [list] of {models}
               models.NAME.params.P, .scale, .tune
-  study.      sizes, train_size, repeats, folds, shuffle, param, values
-  metrics, seed, n_jobs, engine, backend, scheduler, output_dir, plot_formats, limits.*
+  study.      sizes, train_size, repeats, folds, shuffle, param, values, cv,
+              gap, window, horizon, origins, unit, permutations, columns
+  refit=true  save the best model, fitted on all rows; predict=FILE applies it
+  budget=10m  limit the whole run's time
+  metrics, costs, seed, n_jobs, engine, backend, scheduler, limits.*,
+  output_dir, name, plot_formats, table_formats
 
 Flags:
   -m, --multirun         run every combination of comma-separated values

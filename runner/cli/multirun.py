@@ -1,159 +1,132 @@
 """A multirun: a folder for each job, run in turn or by a Hydra launcher, and a summary of all."""
 
-import os
-from dataclasses import asdict
+import time
 from functools import partial
 from pathlib import Path
-
-from hydra._internal.callbacks import Callbacks
-from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.core.plugins import Plugins
-from hydra.types import HydraContext
-from omegaconf import DictConfig, OmegaConf
+from typing import Any
 
 from runner import store
-from runner.cli import single
-from runner.cli.status import complain
+from runner.cli import launchers, single
+from runner.cli.folder import manifest_if_any, marked_running, run_locked
+from runner.cli.jobs import Job, JobList, read_jobs
+from runner.cli.queue import Queue, is_complete, record_error
+from runner.cli.status import say
+from runner.config.budget import deadline
 from runner.config.compose import Composer
-from runner.config.literals import escaped
-from runner.config.overrides import jobs_of, label
+from runner.config.overrides import Sweep, jobs_of, label
 from runner.config.schema import Config
-from runner.errors import InputError, one_line, printable
-from runner.processes import become_worker
+from runner.config.stored import FORMAT_KEYS, stored_config
+from runner.errors import InputError
 from runner.report import terminal
+from runner.report.multirun import SKIPPED, combine_jobs
 from runner.report.run import Run
 
-# Launchers whose jobs are to end with the command. A cluster's go on.
-ON_THIS_MACHINE = ("joblib", "submitit_local")
+SHARED_KEYS = (*FORMAT_KEYS, "budget")  # of the multirun as a whole
+MOST_CHECKED = 8  # jobs that are composed before the first starts
 
 
-def create(composing: Composer, overrides: list[str], command: str) -> Path:
-    """Claim a folder and write every job's configuration, unless no job could run."""
-    sweep = composing.sweep(overrides)
-    jobs = [(list(map(str, job)), label(job, sweep)) for job in jobs_of(sweep)]
-    configs = [composing.config(job) for job, _ in jobs]
-    _check_one_can_run(configs, command)
-    name = "+".join(dict.fromkeys(config.name for config in configs))
-    folder = store.claim(Path(configs[0].output_dir).expanduser() / name)
-    for number, config in enumerate(configs):
-        single.pin_path(config)
-        (folder / str(number)).mkdir()
-        store.write_config(folder / str(number), asdict(config))
-    launcher = composing.composed(jobs[0][0]).hydra
-    store.write_config(
-        folder,
-        {
-            "overrides": overrides,
-            "launcher": launcher.runtime.choices["hydra/launcher"],
-            "launcher_settings": OmegaConf.to_container(launcher.launcher),
-            "plot_formats": configs[0].plot_formats,
-        },
+def start(composing: Composer, words: list[str], command: str, started: float) -> int:
+    sweep = composing.sweep(words)
+    composing.check_files(sweep)
+    jobs = [Job(label(job, sweep), list(map(str, job))) for job in jobs_of(sweep)]
+    job_list = JobList(composing.presets, composing.stored, jobs)
+    configs = check(job_list, sweep, command)
+    settings = {"overrides": words} | launchers.chosen(composing.composed(jobs[0].overrides))
+    return create_and_run(job_list, configs, settings, command, started)
+
+
+def check(job_list: JobList, sweep: Sweep, command: str) -> list[Config]:
+    """Compose a few jobs that between them have the most values, and see that one job can run."""
+    if len(sweep.get("budget", ())) > 1:
+        raise InputError("budget: it limits the whole multirun, so it takes one value.")
+    numbers = {job[: len(sweep)]: number for number, job in enumerate(jobs_of(sweep))}
+    varied = (
+        tuple(values[step % len(values)] for values in sweep.values())
+        for step in range(MOST_CHECKED)
     )
-    listing = [{"job": n, "label": text, "status": "pending"} for n, (_, text) in enumerate(jobs)]
-    store.write_manifest(folder, store.new_manifest(name, command) | {"jobs": listing})
-    return folder
-
-
-def run(folder: Path, composing: Composer, overrides: list[str], resuming: bool = False) -> str:
-    """Run the jobs that are not complete, and return the multirun's status."""
-    record = store.read_run(folder)
-    manifest = record.manifest
-    waiting = [job for job in manifest["jobs"] if job["status"] != "complete"]
-    if resuming:
-        _check_resumable(folder, record, overrides)
-    with single.marked_running(folder, manifest):
-        if record.config["launcher"] == "basic":
-            for count, job in enumerate(waiting, start=1):
-                print(printable(f"Job {job['job']} ({count} of {len(waiting)}): {job['label']}"))
-                _run_job(folder / str(job["job"]), overrides, manifest["command"], quiet=False)
-        elif waiting:
-            _launch(folder, composing, record, [job["job"] for job in waiting], overrides)
-        record = store.read_run(folder)
-        for job in record.manifest["jobs"]:
-            if job["status"] not in ("complete", "partial", "failed"):
-                _record_error(folder / str(job["job"]), "The job ended without an outcome.")
-        record = store.read_run(folder)
-        complete = all(job["status"] == "complete" for job in record.manifest["jobs"])
-        record.manifest["status"] = "complete" if complete else "partial"
-        store.write_run(folder, record, record.config["plot_formats"], parts=False)
-    print(terminal.after(record), end="\n\n")
-    return record.manifest["status"]
-
-
-def _check_one_can_run(configs: list[Config], command: str) -> None:
+    configs = {number: job_list.config(number) for number in sorted({numbers[v] for v in varied})}
     errors = []
-    for config in configs:
+    for number in dict.fromkeys([*configs, *range(min(len(numbers), MOST_CHECKED))]):
         try:
-            single.prepare(config, command)
-            return
+            job_list.prepare(number, configs.get(number) or job_list.config(number), command)
+            return list(configs.values())
         except InputError as error:
             errors.append(error)
     raise errors[0]
 
 
-def _check_resumable(folder: Path, record: Run, overrides: list[str]) -> None:
-    """Finished jobs too: the summary must not mix their scores with those of other data."""
-    single.overridden({}, overrides)
-    for name, part in record.parts.items():
-        with store.hold(folder / name):
-            single.reopen(folder / name, part.manifest, overrides, "")
+def create_and_run(
+    job_list: JobList,
+    configs: list[Config],
+    settings: dict[str, Any],
+    command: str,
+    started: float,
+    parent: Path | None = None,
+) -> int:
+    name = "+".join(dict.fromkeys(config.name for config in configs))
+    listing = [
+        {"job": number, "label": job.label, "status": "pending"}
+        for number, job in enumerate(job_list.jobs)
+    ]
+
+    def fill(draft: Path) -> None:
+        job_list.write(draft)
+        store.write_config(draft, settings | {key: getattr(configs[0], key) for key in SHARED_KEYS})
+        store.write_manifest(draft, store.new_manifest(name, command) | {"jobs": listing})
+
+    folder = store.claim(parent or Path(configs[0].output_dir).expanduser() / name, fill)
+    return run_locked(folder, partial(_run, folder, job_list, [], started))
 
 
-def _run_job(folder: Path, overrides: list[str], command: str, quiet: bool) -> None:
-    """A job's failure is written down, so that it hides no other job."""
-    (folder / store.ERROR_FILE).unlink(missing_ok=True)
-    try:
-        with store.hold(folder):
-            single.resume(folder, overrides, command, quiet)
-    except OSError:
-        raise  # a full disk would fail the others as well
-    except Exception as error:
-        _record_error(folder, str(error) if isinstance(error, InputError) else one_line(error))
+def resume(folder: Path, overrides: list[str], started: float) -> Run:
+    """Finished jobs are checked too: the summary must not mix their scores with other data's."""
+    stored_config({}, overrides)
+    manifest = store.read_manifest(folder)
+    if manifest["format"] < store.FORMAT:
+        store.check_resumable(folder, manifest, manifest)
+    checked = set()
+    for own in (folder / str(job["job"]) for job in manifest["jobs"]):
+        if begun := manifest_if_any(own):
+            inputs = (begun["data_hash"], *begun["engines"])
+            if begun["status"] != "complete" or inputs not in checked:
+                with store.hold(own):
+                    single.reopen(own, overrides)
+            checked.add(inputs)
+    return _run(folder, read_jobs(folder), overrides, started)
 
 
-def _record_error(folder: Path, message: str) -> None:
-    complain(f"Job {folder.name} failed: {message}")
-    store.write_file(folder / store.ERROR_FILE, message)
+def _run(folder: Path, job_list: JobList, overrides: list[str], started: float) -> Run:
+    manifest, settings = store.read_manifest(folder), store.read_config(folder)
+    shared = stored_config({key: settings[key] for key in SHARED_KEYS}, overrides)
+    waiting = [n for n in range(len(job_list.jobs)) if not is_complete(folder / str(n))]
+    until = deadline(shared.budget, started)
+    queue = partial(Queue, folder.absolute(), job_list, waiting, command=manifest["command"])
+    with marked_running(folder, manifest):
+        if settings["launcher"] == "basic":
+            queue(overrides=overrides, until=until).run_in_turn()
+        elif waiting:
+            cores, width = launchers.capacity(settings, len(waiting))
+            launched = queue(overrides=[*overrides, f"n_jobs={cores}"], until=until, width=width)
+            launchers.launch(folder, job_list.presets, settings, waiting, launched.run_launched)
+        run = _gathered(folder, out_of_time=until is not None and time.time() > until)
+        store.write_run(
+            folder, run, shared.plot_formats, parts=False, table_formats=shared.table_formats
+        )
+    print(f"\n{terminal.after(run)}\n")
+    for note in single.reuse_notes(list(run.parts.values())):
+        say(note)
+    return run
 
 
-def _launch(
-    folder: Path, composing: Composer, record: Run, jobs: list[int], overrides: list[str]
-) -> None:
-    """Hydra starts the processes; each finds its job by number, in the folder."""
-    name, folder = record.config["launcher"], folder.absolute()
-    # Launchers compose the configuration again in each job, from these overrides alone.
-    master = composing.composed(
-        [
-            f"hydra/launcher={name}",
-            f"hydra.sweep.dir={QuotedString(escaped(str(folder)), Quote.single).with_quotes()}",
-            "hydra.sweep.subdir=${job}",
-            "hydra.output_subdir=null",
-            "hydra/job_logging=none",
-            "hydra/hydra_logging=none",
-        ]
-    )
-    master.hydra.launcher = OmegaConf.merge(
-        master.hydra.launcher, record.config["launcher_settings"]
-    )
-    # The launcher already fills the cores, unless it sets some aside for each job.
-    cores = master.hydra.launcher.get("cpus_per_task") or 1
-    parent = os.getpid() if name in ON_THIS_MACHINE else None
-    task = partial(
-        _launched, folder, [*overrides, f"n_jobs={cores}"], record.manifest["command"], parent
-    )
-    context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(master))
-    launcher = Plugins.instance().instantiate_launcher(context, task, master)
-    print(f"Launching {len(jobs)} jobs with {name}.")
-    try:
-        launcher.launch([[f"++job={job}"] for job in jobs], initial_job_idx=0)
-    except Exception as error:
-        complain(f"The launcher reported: {one_line(error)}")
-
-
-def _launched(
-    folder: Path, overrides: list[str], command: str, parent: int | None, config: DictConfig
-) -> None:
-    if parent is not None and parent != os.getpid():
-        become_worker(parent)
-    _run_job(folder / str(config.job), overrides, command, quiet=True)
+def _gathered(folder: Path, out_of_time: bool) -> Run:
+    """All the jobs as one run, with an outcome for each."""
+    run = store.read_run(folder)
+    for job in run.manifest["jobs"]:
+        if job["status"] in ("pending", SKIPPED) and out_of_time:
+            job["status"] = SKIPPED
+        elif job["status"] not in ("complete", "partial", "failed"):
+            job.update(status="failed", error="The job ended without an outcome.")
+            record_error(folder / str(job["job"]), job["error"])
+    complete = all(job["status"] in ("complete", SKIPPED) for job in run.manifest["jobs"])
+    run.manifest["status"] = "complete" if complete else "partial"
+    return combine_jobs(run.manifest, run.parts, run.config)

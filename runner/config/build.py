@@ -1,7 +1,7 @@
 """From a checked configuration to its study. This reads the data and imports the user's code."""
 
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -35,9 +35,16 @@ def make_study(config: Config) -> Study:
         return build_study(data, models, with_splitter(config.study), **settings)
 
 
+def refuse_unused(study: Study, keys: Iterable[str]) -> None:
+    """A `study.` key that the user set must have an effect on this table. A preset's need not."""
+    for key in keys:
+        if message := getattr(study.plan, "unused", {}).get(key.removeprefix("study.")):
+            raise InputError(message)
+
+
 def with_splitter(options: StudyConfig) -> StudyConfig:
     """A copy in which `cv` is the splitter that its `_target_` names."""
-    settings = getattr(options, "cv", None)
+    settings = options.cv
     if not isinstance(settings, Mapping):
         return options
     from hydra.errors import InstantiationException

@@ -9,6 +9,7 @@ from runner.findings.finding import number
 from runner.models import BASELINE
 from runner.report.coefficients import coefficient_views
 from runner.report.row_views import row_views
+from runner.report.ranking import ranking_views
 from runner.report.run import Run
 from runner.report.view import (
     MANY_MODELS,
@@ -45,6 +46,7 @@ def honest_part(run: Run) -> Run | None:
 def _main_views(run: Run) -> Iterator[View]:
     if run.is_multirun:
         yield _jobs(run)
+        yield from ranking_views(run)
         return
     if run.tables["summary"].empty:
         return

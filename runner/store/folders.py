@@ -1,34 +1,43 @@
 """Folders that are never shared, and files that are never half written."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from itertools import count
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
 from runner.errors import InputError
 
 
-def claim(parent: Path) -> Path:
-    """Make the next of v001, v002, … under `parent`. Of several racers, each gets its own."""
+def claim(parent: Path, fill: Callable[[Path], None]) -> Path:
+    """Make the next of v001, v002, … under `parent`. Of several racers, each gets its own.
+
+    It appears with the files that `fill` writes already in it, so it can always be resumed.
+    """
+    draft = parent / f".draft-{uuid4().hex}"
     try:
-        parent.mkdir(parents=True, exist_ok=True)
-        taken = [
-            int(path.name[1:]) for path in parent.iterdir() if re.fullmatch(r"v\d+", path.name)
-        ]
-        for version in count(max(taken, default=0) + 1):
+        draft.mkdir(parents=True)
+        fill(draft)
+        names = (path.name for path in parent.iterdir())
+        version = max((int(name[1:]) for name in names if re.fullmatch(r"v\d+", name)), default=0)
+        while True:
+            version += 1
             folder = parent / f"v{version:03d}"
-            with suppress(FileExistsError):
-                folder.mkdir()
-                break
+            try:
+                return draft.rename(folder)  # fails if a racer's files are there
+            except OSError:
+                if not folder.exists():
+                    raise
     except OSError as error:
         raise InputError(
             f"output_dir: cannot make a folder in {parent}. {error.strerror}."
         ) from error
-    return folder
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 @contextmanager

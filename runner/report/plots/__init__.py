@@ -12,6 +12,7 @@ from runner.errors import InputError, suggest
 from runner.report import fonts
 from runner.report.plots import curves, diagnostics, points, probabilities, style
 from runner.report.plots.overview import overview
+from runner.report.plots.ranking import critical_difference
 from runner.report.plots.rows import hardest_rows
 from runner.report.plots.style import Palette, Plot
 from runner.report.row_views import has_hard_rows
@@ -32,6 +33,8 @@ def drawings(run: Run) -> Iterator[Drawing]:
         return
     if run.is_multirun:
         yield Drawing("overview", "All jobs", overview)
+        if "ranking" in tables:
+            yield Drawing("ranking", "Ranks across data sets", critical_difference)
         return
     study = run.study
     if len(study.values) > 1:

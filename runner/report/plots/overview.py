@@ -6,14 +6,16 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.axes import Axes
 
+from runner.report.multirun import job_settings
 from runner.report.plots import style
 from runner.report.plots.curves import BAND, LINES, MOST_BANDS, draw_curves
 from runner.report.plots.points import ROW_INCHES, draw_intervals
 from runner.report.plots.style import Palette, Plot, key, text
 from runner.report.run import Run
-from runner.report.views import axis_name, fitted_only
+from runner.report.view import axis_name, fitted_only
 
 LONGEST_NAME = 44
+MOST_PANELS, MOST_ENTRIES = 16, 24
 
 
 class Panel(NamedTuple):
@@ -31,7 +33,8 @@ class Entry(NamedTuple):
 
 
 def overview(run: Run, colours: Palette) -> Plot:
-    panels = _panels(run)
+    whole = _panels(run)
+    panels = {panel: whole[panel][:MOST_ENTRIES] for panel in list(whole)[:MOST_PANELS]}
     curves = [entry.name for panel, entries in panels.items() if panel.axis for entry in entries]
     dots = [entry.name for panel, entries in panels.items() if not panel.axis for entry in entries]
     shades = {name: colours.get(name, shade) for name, shade in style.palette(curves).items()}
@@ -50,14 +53,20 @@ def overview(run: Run, colours: Palette) -> Plot:
             draw_curves(each, own, own.study.lead, {model: shades[name]}, most <= MOST_BANDS)
         if not panel.axis:
             _draw_scores(each, entries, colours)
-        each.set_title(text(panel.dataset))
+        part = f", first {len(entries)} of {len(whole[panel])}" * (len(whole[panel]) > MOST_ENTRIES)
+        each.set_title(text(panel.dataset) + part)
+    if len(panels) < len(whole):
+        figure.text(0.005, 0.998, f"First {len(panels)} of {len(whole)} panels", va="top")
     if keys:
         style.legend_below(figure, keys, columns)
     return figure
 
 
 def _panels(run: Run) -> dict[Panel, list[Entry]]:
-    settings = {str(job["job"]): job["label"].split() for job in run.manifest["jobs"]}
+    settings = {
+        str(job["job"]): [f"{key}={value}" for key, value in job_settings(job["label"]).items()]
+        for job in run.manifest["jobs"]
+    }
     members = defaultdict(list)
     for job, part in run.parts.items():
         axis = axis_name(part) if len(part.study.values) > 1 else None
