@@ -11,6 +11,7 @@ from runner.metrics import Metric
 from runner.report.run import Run
 from runner.report.view import View, axis_name, fitted_only, show, span
 from runner.stats.across_runs import paired_difference
+from runner.study import StudyConfig
 
 SplitName = tuple[str, int, int]  # the value of the axis as text, the repeat and the fold
 LONGEST_VALUE, HASH_SHOWN = 60, 10
@@ -18,14 +19,17 @@ LONGEST_VALUE, HASH_SHOWN = 60, 10
 
 def differences(a: Run, b: Run) -> View:
     """In the config, the data and the versions."""
-    of_a, of_b = _facts(a), _facts(b)
-    only_one = {key.split(".")[1] for key in of_a.keys() ^ of_b.keys() if key.startswith("models.")}
-    only_one -= set(a.config.get("models", ())) & set(b.config.get("models", ()))
+    if a.is_multirun:
+        jobs = list(paired_jobs(a, b))
+        of_a, of_b = (_of_jobs(run, [job[side] for job in jobs]) for side, run in ((1, a), (2, b)))
+    else:
+        of_a, of_b = _facts(a), _facts(b)
+    only_one = _models(of_a) ^ _models(of_b)
     rows = [
         [key, *_contrasted(of_a.get(key), of_b.get(key))]
         for key in of_a | of_b
         if of_a.get(key) != of_b.get(key)
-        and (of_a.get(key) or of_b.get(key) or (key in of_a and key in of_b))
+        and (key in of_a.keys() & of_b.keys() or not _is_default(key, (of_a | of_b)[key]))
         and not any(key.startswith(f"models.{label}.") for label in only_one)
     ]
     return View("What differs", ["", "a", "b"], rows, 3)
@@ -129,9 +133,6 @@ def _unpaired(a: dict[str, Any], b: dict[str, Any]) -> list[str]:
 def _facts(run: Run) -> dict[str, Any]:
     manifest = run.manifest
     facts = {"status": manifest["status"], "model": list(run.config.get("models", ()))}
-    if run.is_multirun:
-        facts["jobs"] = [job["label"] for job in manifest["jobs"]]
-        return facts | _common([_facts(job) for job in run.parts.values()])
     data = manifest["data"]
     read = {key: data.get(key) for key in ("name", "rows", "target", "task", "classes")}
     read["columns"] = [name for names in data["columns"].values() for name in names]
@@ -142,15 +143,28 @@ def _facts(run: Run) -> dict[str, Any]:
     return facts | dict(_flat(run.config | more | commit))
 
 
-def _common(jobs: list[dict[str, Any]]) -> dict[str, Any]:
-    """A fact of a multirun's jobs: its one value, or the list of its values."""
+def _of_jobs(run: Run, names: list[str]) -> dict[str, Any]:
+    """Each fact of these jobs: its one value, or the list of its values."""
     values: dict[str, dict[str, Any]] = {}
-    for key, value in (fact for job in jobs for fact in job.items() if fact[0] != "status"):
-        values.setdefault(key, {})[str(value)] = value
-    return {
-        key: list(seen) if len(seen) > 1 else next(iter(seen.values()))
-        for key, seen in values.items()
+    for name in names:
+        for key, value in _facts(run.parts[name]).items():
+            values.setdefault(key, {})[str(value)] = value
+    facts = {
+        key: list(seen) if len(seen) > 1 else seen.popitem()[1] for key, seen in values.items()
     }
+    return {"jobs": [job["label"] for job in run.manifest["jobs"]]} | facts
+
+
+def _models(facts: dict[str, Any]) -> set[str]:
+    return {key.split(".")[1] for key in facts if key.startswith("models.")}
+
+
+def _is_default(key: str, value: Any) -> bool:
+    """Of a key that only one run has, as when an earlier splitlab wrote the other."""
+    group, _, name = key.partition(".")
+    if group == "study":
+        return bool(value == getattr(StudyConfig, name, None))
+    return group != "models" and not value
 
 
 def _flat(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

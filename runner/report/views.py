@@ -8,8 +8,8 @@ import pandas as pd
 from runner.findings.finding import number
 from runner.models import BASELINE
 from runner.report.coefficients import coefficient_views
-from runner.report.row_views import row_views
 from runner.report.ranking import ranking_views
+from runner.report.row_views import row_views
 from runner.report.run import Run
 from runner.report.view import (
     MANY_MODELS,

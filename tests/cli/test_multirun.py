@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 
+import hydra
 import pandas as pd
 import pytest
 
@@ -64,3 +65,42 @@ def test_launchers_give_the_same_scores_without_nesting_workers(launcher, cli, w
     assert pd.read_csv("fits.log", header=None)[0].nunique() <= 2
     launched = runner.load("outputs/split_sweep/v001")
     pd.testing.assert_frame_equal(launched.summary, cli(f"{line} n_jobs=1").results.summary)
+
+
+def test_no_target_is_a_feature_of_another(cli, houses, undrawn):
+    line = "-m +experiment=holdout dataset=file dataset.path=houses.csv dataset.target=price,area"
+    for job in cli(line).results.parts.values():
+        assert job.manifest["data"]["columns"]["number"] == ["age"]
+
+
+def test_many_jobs_start_at_once_and_resume_from_the_files_as_they_were(
+    cli, write, undrawn, monkeypatch
+):
+    write("experiments/mine.yaml", "study: {kind: holdout, train_size: 0.6}")
+    composed, compose = [], hydra.compose
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(hydra, "compose", lambda *a, **k: composed.append(a) or compose(*a, **k))
+        patch.setattr("runner.cli.multirun.run_locked", interrupt)
+        assert cli("-m +experiment=mine seed=range(200) name=many").status == 130
+        assert len(composed) < 12
+        assert cli("-m +experiment=mine seed=1,2").status == 130
+    write("experiments/mine.yaml", "study: {kind: holdout, train_size: 0.9}")
+    resumed = cli("resume=outputs/mine/v001")
+    assert (resumed.status, set(resumed.results.summary["train_size"])) == (0, {0.6})
+
+
+def test_models_are_ranked_whether_listed_or_swept(cli, undrawn):
+    line = "-m +experiment=cross_validation dataset=iris,wine,boston"
+    listed, swept = cli(f"{line} model=[linear,tree]"), cli(f"{line} model=linear,tree")
+    pd.testing.assert_frame_equal(listed.results.ranking, swept.results.ranking)
+    tested = listed.results.summary.query("subset == 'test' and model != 'baseline'")
+    lead = tested.groupby(["dataset", "model"]).first()
+    errors = lead["estimate"].where(lead["metric"] == "mse", -lead["estimate"]).unstack()
+    ranking = pd.read_csv(listed.folder / "ranking.csv", index_col="model")
+    assert ranking["mean_rank"].to_dict() == pytest.approx(errors.rank(axis=1).mean().to_dict())
+    assert "no test can tell" in listed.out and len(listed.out.splitlines()) < 35
+    assert "mean rank" in listed.results.plot("ranking").axes[0].get_xlabel()

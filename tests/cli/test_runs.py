@@ -1,12 +1,19 @@
+import errno
+import shutil
 import subprocess
 import sys
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import KFold, cross_val_score
 
 import runner
 from runner.config.files import BUNDLED
+from tests.conftest import ROOT
 from tests.reference import estimate, own
 
 SHIPPED = sorted(path.stem for path in (BUNDLED / "experiments").glob("*.yaml"))
@@ -177,6 +184,36 @@ def test_the_report_is_rebuilt_without_fitting(cli, monkeypatch):
     assert cli(f"report={folder} plot_formats=[svg,pdf]").status == 0
     assert (folder / "report.html").read_bytes() == before
     assert {path.suffix for path in folder.glob("plots/roc.*")} == {".png", ".svg", ".pdf"}
+
+
+def test_a_report_on_a_full_disk(cli, monkeypatch):
+    def no_space(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("runner.store.runs.write_file", no_space)
+    done = cli(f"report={shutil.copytree(ROOT / 'tests/fixtures/release/sweep', 'run')}")
+    assert done.status == 1 and "No space left" in done.err
+
+
+def test_a_splitter_is_made_from_its_target_and_stored_as_text(cli, undrawn):
+    cv = "{_target_:sklearn.model_selection.KFold,n_splits:3}"
+    results = cli(f"+experiment=cross_validation study.cv={cv} metrics=[r2]").results
+    assert results.config["study"]["cv"]["n_splits"] == 3
+    expected = cross_val_score(LinearRegression(), *load_diabetes(return_X_y=True), cv=KFold(3))
+    np.testing.assert_allclose(own(results)["r2"], expected)
+
+
+def test_the_final_model_of_a_stored_run(cli, houses, undrawn):
+    old = cli(f"+experiment=holdout {HOUSES} model=[linear,tree]")
+    with pytest.raises(runner.InputError, match="refit=true"):
+        old.results.refit()
+    new = houses.drop(columns="price").head(7)
+    new.to_csv("new, rows.csv", index=False)
+    done = cli(f"extend={old.folder} refit=linear 'predict=new, rows.csv'")
+    expected = joblib.load(done.folder / "model.joblib").predict(pd.read_csv("new, rows.csv"))
+    (done.folder / "model.joblib").write_bytes(b"opening the run must not read this")
+    np.testing.assert_allclose(done.results.new_predictions["predicted"], expected)
+    assert cli(f"extend={old.folder} predict=nowhere.csv").status == 2
 
 
 def test_help_lists_the_experiments_and_loads_no_heavy_library(workdir):
