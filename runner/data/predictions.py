@@ -65,18 +65,20 @@ def predictions_from_arrays(
     # Where the truth has both a and A, they are two classes, and predictions must match exactly.
     exact = read_labels(text).note is not None if (text := vector_cells(truth)).is_text else False
 
-    def cells(key: str, values: Any, verbatim: bool = False) -> Cells:
+    def cells(key: str, values: Any, **traits: bool) -> Cells:
         check_length(key, series := as_series(key, values), len(truth), "y_true")
-        return vector_cells(series, verbatim=verbatim)
+        return vector_cells(series, **traits)
 
     roles = Roles(
-        cells("y_true", truth, exact),
+        cells("y_true", truth, verbatim=exact),
         group=None if groups is None else cells("groups", groups, verbatim=True),
         time=None if time is None else cells("time", time),
-        weight=None if sample_weight is None else cells("sample_weight", sample_weight),
+        weight=None
+        if sample_weight is None
+        else cells("sample_weight", sample_weight, amounts=True),
     )
     chosen = [
-        replace(cells(str(label), values, exact), name=str(label))
+        replace(cells(str(label), values, verbatim=exact), name=str(label))
         for label, values in predictions.items()
     ]
     config = DatasetConfig(task=task, positive=None if positive is None else str(positive))

@@ -53,20 +53,23 @@ def find_vectors(
         check_length("test", test["target"], n_test, "its X")
 
     def cells(role: str, series: pd.Series) -> Cells:
-        is_amount = role == "weight" or (role == "target" and task == "regression")
-        if is_amount and _content(series) == "boolean":
-            series = series.astype("Float64")
         if role == "time_of_day" and series.dtype.kind == "m":
             series = series / pd.Timedelta(hours=1)
         markers = missing if not isinstance(missing, Mapping) else missing.get(named.get(role))
-        found = vector_cells(series, verbatim=role == "group" or (role == "target" and verbatim))
+        found = vector_cells(
+            series,
+            verbatim=role == "group" or (role == "target" and verbatim),
+            amounts=role == "weight" or (role == "target" and task == "regression"),
+        )
         return replace(found, markers=listed(markers)) if role in named else found
 
     roles, test_roles = ({r: cells(r, series) for r, series in d.items()} for d in (train, test))
     return Roles(**roles), Roles(**test_roles) if test else None, named
 
 
-def vector_cells(series: pd.Series, *, verbatim: bool = False) -> Cells:
+def vector_cells(series: pd.Series, *, verbatim: bool = False, amounts: bool = False) -> Cells:
+    if amounts and _content(series) == "boolean":
+        series = series.astype("Float64")
     verbatim = verbatim and _content(series) == "string"
     lines = np.arange(len(series))
     return series_cells(series.name, series, lines, in_memory=True, verbatim=verbatim)

@@ -18,8 +18,8 @@ from runner.io.table import Table
 
 STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00")
 ARFF = re.compile(r"(?:\s*+%.*+)*+\s*+@relation\s", re.IGNORECASE)
-JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
-LIBSVM = re.compile(r"(?:\s*+#.*+)*+(?:\s*+[-+.\deE]++)++[ \t]++(?:qid|\d++):[-+.\deE]++\s")
+JSON = re.compile(r'(?:\s*+(?://|```).*+)*+\s*+(?:\[\s*)?\{\s*"')
+LIBSVM = re.compile(r"(?:\s*+#.*+)*+(?:\s*+[-+.\deE]++(?=\s))++[ \t]++(?:qid|\d++):[-+.\deE]++\s")
 ARFF_DATE = re.compile(r"""^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*""", re.I | re.M)
 
 
@@ -54,7 +54,7 @@ def _read_arff(name: str, text: str, options: ReadOptions) -> Table:
 def _read_json(name: str, text: str, options: ReadOptions) -> Table:
     """A record on each line, or one list of records. Nested keys are joined by dots."""
     records = []
-    pieces = [text] if text.lstrip().startswith("[") else text.split("\n")
+    pieces = [text] if text.lstrip().startswith("[") else re.split(r"\r\n?|\n", text)
     for number, piece in enumerate(pieces, 1):
         try:
             value = json.loads(piece) if piece.strip() else []

@@ -64,7 +64,7 @@ def test_test_rows_keep_a_categorical_dtype():
 def test_a_named_model_does_not_change_the_labels():
     y = np.where(X[:, 0] > 0, np.where(X[:, 1] > 0, "a", "A"), "b")
     found = fold_scores({"own": LogisticRegression(), "named": "linear"}, X, y, "accuracy")
-    np.testing.assert_allclose(found, cross_val_score(LogisticRegression(), X, y, cv=KFold(4)))
+    np.testing.assert_allclose(found, cross_val_score(LogisticRegression(), X, y, cv=4))
 
 
 def test_large_integers_are_different_classes():

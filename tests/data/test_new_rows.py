@@ -74,7 +74,7 @@ def test_a_file_of_new_rows(dataset, write, with_target):
     new = read_new_rows(dataset, path)
     np.testing.assert_array_equal(dataset.reader().transform(new.table), dataset.matrix[[2, 1]])
     assert new.identifiers.to_dict("list") == {"id": ["007", "008"]}
-    with pytest.raises(InputError, match='^predict: new.csv lacks the column "at"'):
+    with pytest.raises(InputError, match=r'^predict: new\.csv lacks the column "at"'):
         read_new_rows(dataset, write(frame.drop(columns="at").to_csv(), "new.csv"))
 
 

@@ -47,11 +47,12 @@ def assert_is_frame(dataset, n_copies=1):
         ARFF,
         FRAME.to_json(orient="records", lines=True, double_precision=15),
         FRAME.to_json(orient="records", indent=2, double_precision=15),
+        FRAME.to_json(orient="records", lines=True, double_precision=15).replace("\n", "\r"),
         stata(114),
         stata(118),
         FRAME.to_csv(index=False).encode("utf-16-le"),
     ],
-    ids=["arff", "json lines", "json", "old stata", "stata", "utf-16 without a mark"],
+    ids=["arff", "json lines", "json", "mac lines", "old stata", "stata", "utf-16 without a mark"],
 )
 def test_formats(load, content):
     assert_is_frame(load(content))
@@ -84,10 +85,11 @@ def test_libsvm(load, write, target):
     [
         (ARFF + "1,d,2\n", "cannot be read as ARFF"),
         ('{"x": 1, "y": 2}\n{"x": 1,\n', "line 2, is not JSON"),
+        ('// exported\n{"x": 1, "y": 2}\n', "line 1, is not JSON"),
         ("1 1:2 3:4\n0 2:x\n", "cannot be read as libsvm"),
         (stata(118)[:200], "cannot be read as Stata"),
     ],
-    ids=["arff", "json", "libsvm", "stata"],
+    ids=["arff", "json", "json with a comment", "libsvm", "stata"],
 )
 def test_a_damaged_file_names_its_format(load, content, message):
     with pytest.raises(InputError, match=message):
