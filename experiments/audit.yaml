@@ -3,5 +3,5 @@ model: [linear, random_forest]
 study:
   kind: audit
   folds: 5
-  repeats: 4
+  repeats: null  # 4, or fewer on a large table
   sizes: 0.5:0.9:0.1

@@ -10,7 +10,7 @@ import numpy as np
 from runner.data import Dataset, Task
 from runner.metrics import Metric, Truth, supporting_metrics
 from runner.models import Model
-from runner.splits import Plan, Point, Structure, periods
+from runner.splits import Plan, Point, Structure, given_source, periods
 
 T = TypeVar("T")
 UNSET: Any = None
@@ -109,12 +109,13 @@ class Study(Cache):
                 name: float(np.average(loss, weights=data.weights)) for name, loss in losses.items()
             },
             grids={
-                model.label: {name: list(map(str, values)) for name, values in model.grid.items()}
+                model.label: {name: list(map(str, values)) for name, values in model.grids.items()}
                 for model in self.models
-                if model.grid
+                if model.grids
             },
             costs=self.costs,
             unit=self.options.unit,
+            given=given_source(data, self.options.cv) is not None,
             sides_overlap=plan.sides_overlap,
             split_notes=[list(note) for note in plan.notes],
             reference=plan.reference,
@@ -152,6 +153,7 @@ class StudyInfo:
     grids: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # by model and parameter
     costs: dict[str, float] | None = None  # of a false positive and a false negative
     unit: str = "rows"  # what whole-number sizes count
+    given: bool = False  # the user gave the splits
     sides_overlap: bool = False  # a given split has a row or a group on both sides
     split_notes: list[list[str]] = field(default_factory=list)  # a code, a level and a message
     reference: str | None = None  # as in `Plan`

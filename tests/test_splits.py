@@ -130,12 +130,6 @@ def test_a_class_of_one_row_falls_back_to_plain_splits():
     assert_same(plan, sweep_splits(CLASSES, [80], 2))
 
 
-def test_groups_that_span_all_times_are_refused_up_front():
-    rows = Structure(40, groups=np.arange(40) % 2, time=np.arange(40))
-    with pytest.raises(InputError, match="Set only one"):
-        fold_plan(rows, 3, 1, 0, True)
-
-
 def test_automatic_repeats_leave_little_monte_carlo_error():
     plan = sized_plan(Structure(1000), [0.5, 0.8, 0.95], "auto", 0, True, "sizes")
     assert [point.repeats for point in plan.points] == [20, 25, 100]

@@ -3,12 +3,16 @@
 import math
 from collections.abc import Callable
 
+from runner.findings.ablation import with_columns
+from runner.findings.bootstrap import with_632_plus
 from runner.findings.comparisons import verdicts, winners_curse
 from runner.findings.finding import Finding, finding, number
 from runner.findings.more_data import more_data
 from runner.findings.overfitting import misfits, remark
+from runner.findings.permutations import with_p_values
 from runner.findings.problems import problems
 from runner.findings.sizes import moved_sizes, number_of_folds, seed_luck, split_size
+from runner.findings.splits import with_split_notes
 from runner.findings.thresholds import thresholds
 from runner.models import BASELINE
 from runner.stats.comparisons import NEGLIGIBLE
@@ -16,7 +20,12 @@ from runner.stats.estimates import Estimate, Estimates
 from runner.stats.selection import optimism
 
 # Each replaces or adds to the findings of one kind of study, and leaves the others' as they are.
-REVISIONS: tuple[Callable[[Estimates, list[Finding]], list[Finding]], ...] = ()
+REVISIONS: tuple[Callable[[Estimates, list[Finding]], list[Finding]], ...] = (
+    with_split_notes,
+    with_632_plus,
+    with_p_values,
+    with_columns,
+)
 
 
 def answer(estimates: Estimates) -> list[Finding]:

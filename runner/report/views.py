@@ -11,6 +11,7 @@ from runner.report.coefficients import coefficient_views
 from runner.report.ranking import ranking_views
 from runner.report.row_views import row_views
 from runner.report.run import Run
+from runner.report.study_views import study_views
 from runner.report.view import (
     MANY_MODELS,
     View,
@@ -52,6 +53,7 @@ def _main_views(run: Run) -> Iterator[View]:
         return
     yield from _folds(run)
     yield _scores(run)
+    yield from study_views(run)
     yield from _classes(run)
     yield from row_views(run)
     yield from _tuning(run)
@@ -59,7 +61,11 @@ def _main_views(run: Run) -> Iterator[View]:
 
 
 def _scores(run: Run) -> View:
-    view = _along_axis(run) if len(run.study.values) > 1 else _at_one_value(run)
+    view = (
+        _along_axis(run)
+        if run.study.values[1:] and not run.study.column_sets
+        else _at_one_value(run)
+    )
     title = view.title + ", flattered by a leak" * bool(honest_part(run))
     return view._replace(title=title, name="scores")
 
@@ -110,7 +116,9 @@ def _percent(share: float, model: str) -> str:
 def _at_one_value(run: Run) -> View:
     lead, *others = run.study.metrics
     rows = []
-    for (model, _), cell in _by_cell(run).items():
+    for (model, value), cell in _by_cell(run).items():
+        if run.study.column_sets.get(value):
+            continue
         for subset in ("train", "test") if _has_few_models(run) else ("test",):
             if first := cell.get((subset, lead.name)):
                 interval = span(first["ci_low"], first["ci_high"]) if subset == "test" else ""
@@ -154,7 +162,14 @@ def _classes(run: Run) -> Iterator[View]:
         title = f"Test rows, with {data['positive']} as positive"
         yield View(title, ["model", *outcomes], rows, 1, _has_few_models(run), "confusion")
     brief = len(data["classes"]) <= MOST_CLASSES and classes["model"].nunique() == 1
-    header = ["model", "class", "precision", "recall", "F1", "weight" if data.get("weight") else "rows"]
+    header = [
+        "model",
+        "class",
+        "precision",
+        "recall",
+        "F1",
+        "weight" if data.get("weight") else "rows",
+    ]
     yield View("Test scores by class", header, cells(classes), 2, brief, "classes")
 
 

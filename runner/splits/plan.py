@@ -61,7 +61,7 @@ class Split(NamedTuple):
 
 
 class Structure(NamedTuple):
-    """All that splitting needs to know about the rows."""
+    """What splits must respect: how the rows go together, and the keys that qualify that."""
 
     n: int
     classes: np.ndarray | None = None
@@ -72,6 +72,8 @@ class Structure(NamedTuple):
     gap: Any = None
     window: Any = None
     horizon: Any = None
+    origins: Any = None
+    unit: str = "rows"
 
     @classmethod
     def of(cls, data: Dataset) -> "Structure":
@@ -156,23 +158,15 @@ def periods(plan: Plan, time: np.ndarray) -> np.ndarray:
     return found
 
 
+def is_count(value: Any, least: int = 1) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
+
+
 def count_repeats(repeats: Any, test_ratio: float, folds: int = 1) -> int:
     """`study.repeats` as a number, for splits with this n_test / n_train."""
     if repeats == "auto":
         splits = min(max(AUTO_TESTS * (1 + 1 / test_ratio), AUTO_MIN_SPLITS), AUTO_MAX_SPLITS)
         return math.ceil(round(splits / folds, 6))
-    if isinstance(repeats, bool) or not isinstance(repeats, Integral) or int(repeats) < 1:
+    if not is_count(repeats):
         raise InputError(f"study.repeats: {repeats!r} is neither a whole number from 1 nor auto.")
     return int(repeats)
-
-
-def cut_in_time(rows: Structure, train: np.ndarray, test: np.ndarray) -> Split:
-    """A split whose training rows are earlier than its test rows, and share no group with them."""
-    if rows.groups is not None:
-        train = train[~np.isin(rows.groups[train], rows.groups[test])]
-        if not len(train):
-            raise InputError(
-                "dataset.group with dataset.time leaves no training row: every earlier group "
-                "also has later rows. Set only one of the two."
-            )
-    return Split.of(train, test, rows.n)

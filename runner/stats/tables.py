@@ -9,17 +9,26 @@ import pandas as pd
 
 from runner.evaluate import TEST, TRAIN
 from runner.models import BASELINE
+from runner.stats.ablation import ablation_tables
+from runner.stats.bootstrap import bootstrap_tables
 from runner.stats.comparisons import compare_all
 from runner.stats.diagnostics import diagnostic_tables
 from runner.stats.estimates import Estimate, Estimates
 from runner.stats.intervals import NO_INTERVAL
+from runner.stats.periods import period_tables
+from runner.stats.permutations import permutation_tables
 from runner.study import StudyInfo
 
 SUBSETS = np.array(["train", "test"], object)
 STATISTICS = ["mean", "sd", "estimate", "ci_low", "ci_high", "n_splits", "n_undefined", "mc_error"]
 COMPARED = ["difference", "ci_low", "ci_high", "t", "p_value", "p_adjusted", "prob_a_better"]
 # Each gives the tables of one kind of study, and none for the others.
-MORE_TABLES: tuple[Callable[[Estimates], dict[str, pd.DataFrame]], ...] = ()
+MORE_TABLES: tuple[Callable[[Estimates], dict[str, pd.DataFrame]], ...] = (
+    period_tables,
+    bootstrap_tables,
+    permutation_tables,
+    ablation_tables,
+)
 
 
 def make_tables(estimates: Estimates) -> dict[str, pd.DataFrame]:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from runner.errors import InputError, suggest
 from runner.report import fonts
-from runner.report.plots import curves, diagnostics, points, probabilities, style
+from runner.report.plots import curves, diagnostics, points, probabilities, studies, style
 from runner.report.plots.overview import overview
 from runner.report.plots.ranking import critical_difference
 from runner.report.plots.rows import hardest_rows
@@ -37,7 +37,13 @@ def drawings(run: Run) -> Iterator[Drawing]:
             yield Drawing("ranking", "Ranks across data sets", critical_difference)
         return
     study = run.study
-    if len(study.values) > 1:
+    if "permutations" in tables:
+        yield Drawing("permutations", "Against permuted targets", studies.null_distribution)
+    if "bootstrap" in tables:
+        yield Drawing("bootstrap", "The bootstrap's estimates", studies.bootstrap_samples)
+    if "ablation" in tables:
+        yield Drawing("ablation", "What each column is worth", studies.column_losses)
+    elif len(study.values) > 1:
         yield Drawing("curve", f"Train and test {study.lead.label}", curves.lead_curve)
         if len(study.metrics) > 1:
             yield Drawing("metrics", "The other metrics", curves.other_curves)
@@ -49,6 +55,8 @@ def drawings(run: Run) -> Iterator[Drawing]:
         yield Drawing("metrics", "Every metric, by model", points.model_scores)
         if 1 < models <= MANY_MODELS:
             yield Drawing("differences", "Each pair of models", points.differences)
+    if len(tables.get("splits", ())):
+        yield Drawing("splits", "The splits along time", studies.splits_in_time)
     if "residual" in tables.get("predictions", ()):
         yield Drawing("predicted", "Predicted against actual", diagnostics.predicted_against_actual)
         yield Drawing("residuals", "Residuals on test rows", diagnostics.residuals)

@@ -1,0 +1,4 @@
+# Which columns matter?
+study:
+  kind: ablation
+  folds: 5
