@@ -8,7 +8,8 @@ from runner.findings.patterns import ORDER_BLOCKS, ORDER_P, clustering, comparab
 from runner.models import BASELINE
 from runner.stats.estimates import Estimate, Estimates
 
-DRIFT_RATIO = 1.15  # of an error on test rows to the error on training rows
+# Of the error on test rows to that on training rows: if the target's level moves, and if not.
+DRIFT_RATIO, PLAIN_RATIO = 1.15, 2.0
 
 
 def has_drift(estimates: Estimates, estimate: Estimate) -> bool:
@@ -21,7 +22,8 @@ def has_drift(estimates: Estimates, estimate: Estimate) -> bool:
         return False
     low, high = baseline.intervals[column]
     train = baseline.estimates[TRAIN, column]
-    return bool(train < low or train > high) or _target_moves(estimates)
+    plain = _worsens(baseline, column, PLAIN_RATIO) and bool(train < low or train > high)
+    return plain or _target_moves(estimates)
 
 
 def drift(estimates: Estimates, estimate: Estimate) -> Finding:
@@ -58,10 +60,10 @@ def _column(estimates: Estimates) -> int:
     return names.index("accuracy") if "accuracy" in names else 0
 
 
-def _worsens(estimate: Estimate, column: int) -> bool:
+def _worsens(estimate: Estimate, column: int, ratio: float = DRIFT_RATIO) -> bool:
     perfect = estimate.study.scored[column].perfect or 0.0
     train, test = np.abs(estimate.estimates[:, column] - perfect)
-    return bool(test > DRIFT_RATIO * train)
+    return bool(test > ratio * train)
 
 
 def _target_moves(estimates: Estimates) -> bool:

@@ -5,21 +5,19 @@ import numpy as np
 from runner.report.plots import style
 from runner.report.plots.points import name_rows
 from runner.report.plots.style import Palette, Plot, key, text
-from runner.report.row_views import hardest
+from runner.report.row_views import HARDEST_ROWS, hardest
 from runner.report.run import Run
-
-SHOWN_ROWS = 15
 
 
 def hardest_rows(run: Run, colours: Palette) -> Plot:
-    model, rows, share = hardest(run, SHOWN_ROWS)
+    model, rows, share = hardest(run, HARDEST_ROWS)
     regression, colour = run.study.task == "regression", colours[model]
     names = [f"row {row}" for row in rows["row"]]
     if not regression:
         names = [
             f"{n} (class {text(own, 14)})" for n, own in zip(names, rows["actual"], strict=True)
         ]
-    size, places = (5.4, 0.21 * (len(rows) + 1)), np.arange(len(rows))
+    size, places = (5.4, 0.24 * (len(rows) + 1)), np.arange(len(rows))
     figure, (axes,) = style.panels(1, 1, size, style.label_margin(names), legend_rows=1)
     if regression:
         mean, spread = rows["mean_prediction"], rows["sd_prediction"]
