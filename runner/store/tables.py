@@ -44,7 +44,10 @@ def write_table(path: Path, table: pd.DataFrame) -> Types:
 
 def read_table(path: Path, types: Types) -> pd.DataFrame:
     texts = [name for name, kind in types.items() if kind == "str" or isinstance(kind, list)]
-    stored = {name: "string" if name in texts else kind for name, kind in types.items()}
+    stored = {
+        name: "string" if name in texts else kind.replace("datetime64", "timestamp")
+        for name, kind in types.items()
+    }
     table = arrow_csv.read_csv(
         path,
         arrow_csv.ReadOptions(column_names=list(types), skip_rows_after_names=1),
