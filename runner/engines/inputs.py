@@ -62,7 +62,17 @@ def _transformed(model: Model, batch: Batch, dense: bool) -> tuple[Any, Any, lis
         test = steps[:-1].transform(source_rows(model, batch, rows[1]))
     if dense and sparse.issparse(train):
         train, test = train.toarray(), test.toarray()
+    if model.preprocess and caught:  # the imputer knows its columns only by their positions
+        return train, test, [_blank_columns(model, batch)]
     return train, test, [each.message for each in caught or ()]
+
+
+def _blank_columns(model: Model, batch: Batch) -> str:
+    data = batch.study.data
+    blank = np.flatnonzero(np.isnan(data.matrix[batch.split.train]).all(axis=0))
+    features = (data.features[column] for column in blank)
+    names = ", ".join(each.name for each in features if each.column not in model.dropped)
+    return f"Left out where blank in all the training rows: {names}."
 
 
 def _plain_rows(model: Model, batch: Batch) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """Nearest neighbours on small tables: one distance matrix serves every k."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -29,9 +30,12 @@ def decline(model: Model, study: Study) -> str | None:
         return "there are too many rows or neighbours"
     if objection := beyond_float64(model, study):
         return objection
-    rows = np.vstack(
-        inputs(model, Batch(study, [Split(np.arange(1, n_rows), np.arange(1))])), dtype=float
-    )
+    try:
+        with warnings.catch_warnings(action="ignore"):  # each split's fit will repeat them
+            whole = Batch(study, [Split(np.arange(n_rows), np.arange(1))])
+            rows = inputs(model, whole)[0].astype(float)
+    except ValueError:
+        return "its preprocessing fails on the whole table"
     tied = not _nearest(rows, n_rows, knn.n_neighbors)[1][-1]
     return "distances tie, and scikit-learn has its own way to break that" if tied else None
 
@@ -47,9 +51,9 @@ def fit(models: Sequence[Model], batch: Batch) -> Iterator[Predictions]:
             yield from sklearn.fit([model], batch)
         elif len(truth.classes):
             votes = (targets[:, :k, None] == np.arange(len(truth.classes))).mean(axis=1)
-            yield (of_chances(votes, split, truth))
+            yield of_chances(votes, split, truth)
         else:
-            yield (of_numbers(targets[:, :k].mean(axis=1), split, truth))
+            yield of_numbers(targets[:, :k].mean(axis=1), split, truth)
 
 
 def _nearest(rows: np.ndarray, n_train: int, most: int) -> tuple[np.ndarray, np.ndarray]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import Pipeline
 
 from runner.models import BASELINE, Model, Saved, encoded_width
 from runner.models.encoding import LinearColumns, Table, as_linear
@@ -34,7 +35,7 @@ def unwrapped(model: Model, study: Study) -> Model:
     if isinstance(model.source, Saved) or model.label == BASELINE:
         return model
     parts = assemble(model, study.data)
-    if study.engine != "sklearn" and not model.grid and hasattr(parts.pipeline, "steps"):
+    if study.engine != "sklearn" and not model.grid and isinstance(parts.pipeline, Pipeline):
         parts = recognised(parts, table_of(model, study))
     return replace(model, parts=parts)
 

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.metaestimators import available_if
 
-from runner.data import Dataset
+from runner.data import Feature
 from runner.models.estimators import library, nested_estimators, readers
 
 # Left unset, these take every core, whatever OpenMP's limit.
@@ -25,33 +26,27 @@ def limit_threads(estimator: Any, threads: int) -> None:
                 part.set_params(**{THREADS[library(part)]: threads})
 
 
-def with_native_categories(estimator: Any, data: Dataset) -> tuple[Any, Any]:
-    """A step that types a file's categories, if the estimator wants that, and the estimator."""
-    levels = {each.name: each.levels for each in data.features if each.kind == "category"}
-    if data.raw is not None or not levels or not any(map(_takes_categories, readers(estimator))):
+def with_native_categories(estimator: Any, features: Sequence[Feature]) -> tuple[Any, Any]:
+    """For a file's columns: a step that types the categories, if one is due, and the estimator."""
+    levels = {each.name: each.levels for each in features if each.kind == "category"}
+    if not levels:
         return None, estimator
-    estimator = clone(estimator)
+    estimator, by_dtype = clone(estimator), False
     for part in readers(estimator):
+        if library(part) == "catboost":  # which goes by name, and takes any text
+            part.set_params(cat_features=part.get_params().get("cat_features", tuple(levels)))
+        elif library(part) in THREADS or type(part).__name__.startswith("HistGradientBoosting"):
+            by_dtype = True
         if library(part) == "xgboost":
             part.set_params(enable_categorical=True)
-    return FunctionTransformer(as_categories, kw_args={"levels": levels}), estimator
-
-
-def name_categories(estimator: Any, names: Sequence[str]) -> None:
-    """CatBoost does not go by the dtype."""
-    for part in readers(estimator):
-        if library(part) == "catboost" and "cat_features" not in part.get_params():
-            part.set_params(cat_features=tuple(names))
-
-
-def _takes_categories(part: Any) -> bool:
-    return library(part) in THREADS or type(part).__name__.startswith("HistGradientBoosting")
+    step = FunctionTransformer(as_categories, kw_args={"levels": levels}) if by_dtype else None
+    return step, estimator
 
 
 def as_categories(table: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> pd.DataFrame:
     """With the same codes in every part of the table. An unknown level becomes a gap."""
     table = table.copy(deep=False)
-    for name in levels.keys() & set(table.columns):
+    for name in levels:
         table[name] = pd.Categorical(table[name]).set_categories(list(levels[name]))
     return table
 
@@ -85,7 +80,7 @@ class CodedLabels(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
 def with_coded_labels(estimator: Any) -> Any:
     """A pipeline stays one, and is changed in place."""
-    if not hasattr(estimator, "steps"):
+    if not isinstance(estimator, Pipeline):
         return CodedLabels(estimator)
     name, last = estimator.steps[-1]
     estimator.steps = [*estimator.steps[:-1], (name, with_coded_labels(last))]

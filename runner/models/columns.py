@@ -1,11 +1,12 @@
 """Which columns a ColumnTransformer means, and an estimator that does without some."""
 
 from collections.abc import Collection
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.compose import make_column_selector
+from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.preprocessing import FunctionTransformer
 
 from runner.data import Dataset, take_columns, take_rows
@@ -64,13 +65,13 @@ def without_columns(
     gone = {name for name, kept in zip(names, keep, strict=True) if not kept}
     estimator = clone(estimator)
     direct = set(map(id, readers(estimator)))
-    for part in nested_estimators(estimator):
+    for part in filterfalse(is_frozen, nested_estimators(estimator)):
         is_direct = id(part) in direct
 
         def narrowed(key: Any, is_direct: bool = is_direct) -> Any:
             return _narrowed(key, gone, head if is_direct else None, keep, label)
 
-        if hasattr(part, "transformers") and not is_frozen(part):
+        if isinstance(part, ColumnTransformer):
             part.transformers = [(name, own, narrowed(key)) for name, own, key in part.transformers]
         if np.ndim(getattr(part, "categorical_features", None)):
             part.categorical_features = narrowed(part.categorical_features) or None

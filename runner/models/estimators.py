@@ -4,11 +4,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sklearn.base import is_classifier, is_regressor
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from runner.data import Task
 from runner.errors import InputError
 
+COMMITTEES = ("StackingClassifier", "StackingRegressor", "VotingClassifier", "VotingRegressor")
 READ_COLUMN_NAMES = ("ColumnTransformer", "FrozenEstimator", "FunctionTransformer")
 MAY_NAME_COLUMNS = ("categorical_features", "monotonic_cst", "param_grid", "param_distributions")
 
@@ -48,16 +51,16 @@ def nested_estimators(estimator: Any) -> list[Any]:
 def readers(estimator: Any) -> Iterator[Any]:
     """The estimator, and those inside it that get its X with the columns unchanged."""
     yield estimator
-    if hasattr(estimator, "transformers"):
+    if isinstance(estimator, ColumnTransformer):
         return
     later = [getattr(estimator, name, None) for name in ("final_estimator", "transformer")]
     inside = [child for child in children(estimator) if not any(child is each for each in later)]
-    for child in inside[:1] if hasattr(estimator, "steps") else inside:
+    for child in inside[:1] if isinstance(estimator, Pipeline) else inside:
         yield from readers(child)
 
 
 def last_step(estimator: Any) -> Any:
-    while hasattr(estimator, "steps") and not is_frozen(estimator):
+    while isinstance(estimator, Pipeline):
         estimator = estimator.steps[-1][1]
     return estimator
 

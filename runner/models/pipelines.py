@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from runner.data import Dataset
 from runner.errors import InputError
-from runner.models.boosters import name_categories, with_native_categories
+from runner.models.boosters import with_native_categories
 from runner.models.columns import kept_columns, without_columns
 from runner.models.encoding import Table, Unsupported, recognise
 from runner.models.estimators import is_stock
@@ -28,11 +28,10 @@ def assemble(model: Model, data: Dataset) -> Parts:
             steps["columns"], estimator = without_columns(
                 model.label, estimator, data, model.dropped
             )
-        typed, estimator = with_native_categories(estimator, data)
-        if typed:
-            steps["categories"] = typed
+        if data.raw is None:
             kept = [each for each in data.features if each.column not in model.dropped]
-            name_categories(estimator, [each.name for each in kept if each.kind == "category"])
+            typed, estimator = with_native_categories(estimator, kept)
+            steps |= {"categories": typed} if typed else {}
     pipeline = Pipeline([*steps.items(), ("model", estimator)]) if steps else estimator
     return Parts(pipeline, tuple(steps.values()), estimator)
 

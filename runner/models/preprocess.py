@@ -23,10 +23,7 @@ def preprocessor(data: Dataset, scale: bool, dropped: Collection[str] = ()) -> A
     """Numbers are imputed and scaled, and categories follow them as one-hot columns."""
     kept = {place: each for place, each in enumerate(data.features) if each.column not in dropped}
     if sparse.issparse(data.matrix):
-        steps = Pipeline([("impute", SimpleImputer())])
-        steps.steps += [("scale", StandardScaler(with_mean=False))] if scale else []
-        only = ColumnTransformer([("numbers", steps, list(kept))], sparse_threshold=1.0)
-        return only.set_params(verbose_feature_names_out=False) if dropped else steps
+        return _for_sparse(data.matrix, scale, list(kept))
     default: Scaling | None = "standardise" if scale else None
     numbers = [place for place, each in kept.items() if each.kind != "category"]
     runs = groupby(numbers, lambda place: kept[place].scaling or default)
@@ -48,6 +45,19 @@ def preprocessor(data: Dataset, scale: bool, dropped: Collection[str] = ()) -> A
         # As a user would write it. A ColumnTransformer changes an array's layout, so its last bits.
         return blocks[0][1]
     return ColumnTransformer(blocks, verbose_feature_names_out=False)
+
+
+def _for_sparse(matrix: Any, scale: bool, columns: list[int]) -> Any:
+    """Centring would fill the matrix, and an imputer is slow on its many columns."""
+    imputer = SimpleImputer() if np.isnan(matrix.data).any() else "passthrough"
+    steps = Pipeline(
+        [("impute", imputer), ("scale", StandardScaler(with_mean=False, with_std=scale))]
+    )
+    if len(columns) == matrix.shape[1]:
+        return steps
+    return ColumnTransformer(
+        [("numbers", steps, columns)], sparse_threshold=1.0, verbose_feature_names_out=False
+    )
 
 
 def _numbers(scaling: Scaling | None) -> Pipeline:

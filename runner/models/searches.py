@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import Pipeline
 
-from runner.models.estimators import is_frozen
+from runner.models.estimators import COMMITTEES, is_frozen
 
 # Where a wrapper keeps the one estimator that it wraps: once fitted, and before.
 WRAPPED = ("best_estimator_", "regressor_", "estimator_", "regressor", "estimator")
@@ -13,15 +14,16 @@ WRAPPED = ("best_estimator_", "regressor_", "estimator_", "regressor", "estimato
 
 def grids_inside(estimator: Any) -> dict[str, list[Any]]:
     """The values that its searches try, for the parameters that have a list of them."""
-    grids: dict[str, list[Any]] = {}
+    grids: dict[str, dict[str, Any]] = {}
     for prefix, part in _parts(estimator):
+        if not type(part).__name__.endswith("SearchCV"):
+            continue
         given = getattr(part, "param_grid", getattr(part, "param_distributions", []))
         for grid in [given] if isinstance(given, Mapping) else given:
             for name, values in grid.items():
                 if isinstance(values, list | tuple | range | np.ndarray):
-                    known = grids.setdefault(prefix + name, [])
-                    known += [value for value in values if str(value) not in map(str, known)]
-    return grids
+                    grids.setdefault(prefix + name, {}).update((str(v), v) for v in values)
+    return {name: list(values.values()) for name, values in grids.items()}
 
 
 def chosen_inside(fitted: Any) -> dict[str, str]:
@@ -41,9 +43,9 @@ def _parts(estimator: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
     yield prefix, estimator
     own = getattr(estimator, "__dict__", {})
     members, inner = [], next((own[name] for name in WRAPPED if name in own), None)
-    if "steps" in own:
+    if isinstance(estimator, Pipeline):
         *members, (_, inner) = estimator.steps
-    elif "final_estimator" in own or type(estimator).__name__.startswith("Voting"):
+    elif type(estimator).__name__ in COMMITTEES:
         members = own.get("named_estimators_", dict(estimator.estimators)).items()
         inner = own.get("final_estimator_", own.get("final_estimator"))
     for name, member in members:

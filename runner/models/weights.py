@@ -4,12 +4,17 @@ import inspect
 from typing import Any
 
 import sklearn
+from sklearn.pipeline import Pipeline
 
-from runner.models.estimators import children, from_sklearn, is_frozen, nested_estimators
+from runner.models.estimators import (
+    COMMITTEES,
+    children,
+    from_sklearn,
+    is_frozen,
+    nested_estimators,
+)
 
 WEIGHT = "sample_weight"
-# These pass `sample_weight` to each member under that very name.
-COMMITTEES = ("StackingClassifier", "StackingRegressor", "VotingClassifier", "VotingRegressor")
 
 
 class NoWeights(Exception):
@@ -30,7 +35,7 @@ def weight_keywords(estimator: Any) -> list[str]:
     name = type(estimator).__name__
     if is_frozen(estimator):
         return []
-    if hasattr(estimator, "steps"):
+    if isinstance(estimator, Pipeline):
         step, last = estimator.steps[-1]
         return [f"{step}__{keyword}" for keyword in weight_keywords(last)]
     if name == "TransformedTargetRegressor":
@@ -39,7 +44,7 @@ def weight_keywords(estimator: Any) -> list[str]:
         return weight_keywords(estimator.estimator)
     if name == "CalibratedClassifierCV":
         return list(dict.fromkeys([WEIGHT, *weight_keywords(estimator.estimator)]))
-    if name in COMMITTEES:
+    if name in COMMITTEES:  # which pass `sample_weight` to each member under that very name
         if any(weight_keywords(member) not in ([], [WEIGHT]) for member in children(estimator)):
             raise NoWeights(f"a pipeline inside {name}")
         return [WEIGHT]

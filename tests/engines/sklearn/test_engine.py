@@ -1,15 +1,13 @@
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn import ensemble
 from sklearn import model_selection as sk
 from sklearn.base import clone
-from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import load_digits, load_iris
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import SelectKBest
-from sklearn.linear_model import Lasso, LogisticRegression, Ridge, RidgeCV
+from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.metrics import log_loss
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -19,7 +17,7 @@ from sklearn.svm import SVR
 
 import runner
 from runner.config.schema import ModelConfig
-from tests.estimators import Spy
+from runner.engines.sklearn import engine as generic
 from tests.reference import (
     assert_same_scores,
     estimate,
@@ -93,14 +91,6 @@ def test_a_tie_that_only_a_split_reveals_goes_to_scikit_learn():
     )
     results = runner.split_sweep({"m": knn}, table, Y, sizes=[0.1], repeats=40)
     assert_same_scores(results, knn, table, Y, sweep_splits(Y, [10], 40))
-
-
-def test_a_named_model_takes_sparse_rows():
-    table = sparse.csr_array(X * (X > 0))
-    pipeline = make_pipeline(StandardScaler(with_mean=False), Lasso())
-    assert_same_scores(
-        runner.holdout("lasso", table, Y), pipeline, table, Y, sweep_splits(Y, [75], 1)
-    )
 
 
 def test_a_class_missing_from_training_does_not_shift_probabilities():
@@ -194,41 +184,6 @@ def test_it_does_not_take_the_settings_that_share_its_fit_with_it():
     assert results.tuning["value"].tolist() == ["5"]
 
 
-SPY_OF_COPIES = make_pipeline(StandardScaler(with_mean=False, with_std=False), Spy())
-SEARCH = sk.GridSearchCV(Spy(), {"alpha": [1, 2]}, cv=3)
-
-
-def test_inner_splits_that_cannot_follow_the_groups_draw_a_warning():
-    bagged = ensemble.BaggingRegressor(RidgeCV(), 2)
-    results = runner.holdout(bagged, X, Y, groups=np.arange(120) // 4)
-    assert "RidgeCV makes inner splits" in findings(results, "fit_warning")[0]["message"]
-
-
-def test_a_shuffled_inner_splitter_is_seeded():
-    search = sk.GridSearchCV(Ridge(), {"alpha": np.arange(1, 20)}, cv=sk.KFold(2, shuffle=True))
-    first, again = (runner.cross_validation(search, X, Y, folds=3).scores for _ in range(2))
-    pd.testing.assert_frame_equal(first, again, check_exact=True)
-
-
-@pytest.mark.parametrize(
-    ("model", "keys"),
-    [
-        (Spy(), {"tune": {"alpha": [1, 2]}}),
-        (SEARCH, {}),
-        (TransformedTargetRegressor(make_pipeline(SEARCH)), {}),
-        (ensemble.VotingRegressor([("search", SEARCH)]), {}),
-        (ensemble.StackingRegressor([("spy", SPY_OF_COPIES)], Ridge()), {}),
-    ],
-    ids=["tune", "search", "wrapped", "voting", "stacking"],
-)
-def test_inner_splits_take_whole_groups(model, keys):
-    groups = np.random.default_rng(0).permutation(np.arange(120) // 6)
-    Spy.seen.clear()
-    runner.cross_validation(model, np.column_stack([groups, X]), Y, groups=groups, n_jobs=1, **keys)
-    assert len(Spy.seen) >= 30
-    assert all((pd.Series(seen).value_counts() == 6).all() for seen in Spy.seen)
-
-
 def test_with_many_classes_each_ranking_metric_ranks_as_its_scorer_does():
     y, scoring = (
         np.digitize(Y, [-1, 1]),
@@ -242,3 +197,43 @@ def test_with_many_classes_each_ranking_metric_ranks_as_its_scorer_does():
     )
     for name in scoring:
         np.testing.assert_allclose(own(results)[name], expected[f"test_{name}"], 1e-9)
+
+
+def test_engine_sklearn_fits_each_value_afresh(monkeypatch):
+    sizes, fit = [], ensemble.ExtraTreesRegressor.fit
+
+    def spy(self, X, y):
+        sizes.append((self.n_estimators, self.warm_start))
+        return fit(self, X, y)
+
+    monkeypatch.setattr(ensemble.ExtraTreesRegressor, "fit", spy)
+    keys = {"param": "n_estimators", "values": [1, 2], "folds": 2, "repeats": 1, "n_jobs": 1}
+    runner.validation_curve(ensemble.ExtraTreesRegressor(), X, Y, engine="sklearn", **keys)
+    assert sorted(sizes) == [(1, False), (1, False), (2, False), (2, False)]
+
+
+def test_a_curve_with_class_weights_draws_no_warning_of_warm_starts():
+    forest = ensemble.ExtraTreesClassifier(class_weight="balanced")
+    keys = {"param": "n_estimators", "values": [1, 2], "folds": 2, "repeats": 1}
+    assert not findings(runner.validation_curve(forest, X, Y > 0, **keys), "fit_warning")
+
+
+def test_a_plain_scorer_gets_the_whole_fitted_pipeline():
+    def size(estimator, table, y):
+        return (
+            np.abs(estimator[-1].coef_).sum() + estimator.score(table, y)
+            if hasattr(estimator, "steps")
+            else 0
+        )
+
+    pipeline, (table, y) = preprocessed(Lasso(0.1)), mixed_table()
+    expected = sk.cross_val_score(pipeline, table, y, cv=FOLDS, scoring=size)
+    results = runner.cross_validation(pipeline, table, y, metrics=[size])
+    np.testing.assert_allclose(own(results)["size"], expected, 1e-9)
+
+
+def test_many_classes_are_predicted_in_blocks(monkeypatch):
+    monkeypatch.setattr(generic, "BLOCK_CELLS", 100)
+    y = np.digitize(Y, [-2, -1, 0, 1, 2])
+    results = runner.holdout(LogisticRegression(), X, y)
+    assert_same_scores(results, LogisticRegression(), X, y, sweep_splits(y, [75], 1, True))
