@@ -10,7 +10,7 @@ from runner.engines.batch import Batch
 from runner.engines.contract import is_stock_class
 from runner.models import nested_estimators
 from runner.models.estimators import children, is_frozen
-from runner.splits import Split, Structure, inner_splits
+from runner.splits import Structure, inner_folds
 
 # These fit their parts on the very rows that they get, so positions in those rows still hold.
 SAME_ROWS = (
@@ -38,13 +38,13 @@ def splits_inside(estimator: Any) -> list[Any]:
 
 def govern(estimator: Any, batch: Batch) -> None:
     """Seed those splits and, if the study has groups or time, see that they respect that."""
-    data, parts = batch.study.data, splits_inside(estimator)
+    study, data, parts = batch.study, batch.study.data, splits_inside(estimator)
     for part in parts:
         if getattr(part.cv, "random_state", 0) is None:
             part.cv.random_state = batch.seed
     if data.groups is None and data.time is None:
         return
-    rows = Structure.of(data).subset(batch.split.train)
+    rows = study.structure.subset(batch.split.train)
     reached = set(map(id, _reachable(estimator)))
     what = "the groups" if rows.time is None else "the time"
     for part in parts:
@@ -53,14 +53,12 @@ def govern(estimator: Any, batch: Batch) -> None:
             part.set_params(cv=own)
         elif id(part) in reached and _takes_folds(part, rows):
             count = getattr(part.cv, "n_splits", part.cv)
-            whole = Split(np.arange(rows.n), np.arange(0))
-            inner = inner_splits(
-                rows, whole, batch.study.seed, count if type(count) is int else None
-            )
+            wanted = count if type(count) is int else None
+            inner = inner_folds(study.structure, batch.split, study.seed, wanted)
             shown = part.cv if isinstance(part.cv, int | float | None) else type(part.cv).__name__
             message = f"{name}'s cv={shown} was replaced by folds that respect {what}"
             warnings.warn(message, stacklevel=1)
-            part.set_params(cv=[(fold.train, fold.test) for fold in inner])
+            part.set_params(cv=inner)
         else:
             message = f"{name} makes inner splits that cannot be made to respect {what}"
             warnings.warn(message, stacklevel=1)
