@@ -45,6 +45,14 @@ import sys, joblib
 models, table = joblib.load(sys.argv[1])
 joblib.dump({name: model.predict(table) for name, model in models.items()}, sys.argv[1])
 """
+UNPICKLABLE_ONCE_FITTED = """
+from sklearn.dummy import DummyRegressor
+
+class Local(DummyRegressor):
+    def fit(self, X, y):
+        self.hook_ = lambda: None
+        return super().fit(X, y)
+"""
 
 
 def assert_same(ours, theirs, name=""):
@@ -172,3 +180,18 @@ def test_a_bad_file_or_name_is_refused_before_the_study(cli, houses, workdir, ke
     assert outcome.status == 2
     assert message in outcome.err
     assert not list(workdir.rglob("manifest.json"))
+
+
+def test_after_an_ablation_it_has_every_column():
+    model = runner.ablation("ridge", X, Y).refit()
+    assert_same(model.predict(NEW), preprocessed(linear_model.Ridge()).fit(X, Y).predict(NEW))
+
+
+def test_a_final_model_that_cannot_be_saved_leaves_the_scores(cli, houses, write):
+    write("unsaved.py", UNPICKLABLE_ONCE_FITTED)
+    outcome = cli(HOUSES.replace("ridge", "unsaved.Local") + " refit=true")
+    (found,) = findings(outcome.results, "final_model")
+    assert (found["level"], outcome.results.manifest["status"]) == ("warning", "partial")
+    assert "could not be saved" in found["message"]
+    assert len(outcome.results.scores) == 4
+    assert not list(outcome.folder.glob("*model.joblib*"))

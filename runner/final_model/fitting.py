@@ -74,8 +74,8 @@ def _chosen_model(study: Study, run: Run, label: str | None) -> tuple[Model, dic
     found = next((each for each in scores if label in (None, each["model"])), None)
     wanted = found["model"] if found else label
     models = [model for model in study.models if model.label == wanted]
-    if len(models) == 1 and not study.param:
-        return models[0], {}
+    if models and not study.param:
+        return models[0], {}  # in an ablation, the one with every column
     if found is None:
         raise InputError(f"refit: {label or 'each model'} lacks a score. The findings say why.")
     value = str(found["numbers"]["best_value"])

@@ -45,7 +45,8 @@ def requested(
 
 def deliver(request: Request, study: Study, run: Run, folder: Path) -> None:
     """Save the model, and add its tables and finding. A failure becomes a warning."""
-    found, step = [], "be fitted"
+    found: list[Finding] = []
+    step = "be fitted"
     with warnings.catch_warnings(record=True, action="always") as caught:
         try:
             final = fit_final(study, run, request.label)
@@ -87,12 +88,13 @@ def predictions(final: FinalModel, rows: NewRows, data: Dataset) -> pd.DataFrame
 
 def coefficients(final: FinalModel, data: Dataset) -> pd.DataFrame | None:
     """Of a linear model, on the columns as it gets them. Two classes' favour the positive one."""
-    slopes = getattr(final.estimator, "coef_", None)
-    by_pairs = hasattr(final.estimator, "support_vectors_") and len(data.classes) > 2
+    linear = getattr(final.estimator, "best_estimator_", final.estimator)
+    slopes = getattr(linear, "coef_", None)
+    by_pairs = hasattr(linear, "support_vectors_") and len(data.classes) > 2
     if slopes is None or by_pairs:
         return None
     slopes = np.atleast_2d(slopes.toarray() if sparse.issparse(slopes) else slopes)
-    intercepts = np.broadcast_to(getattr(final.estimator, "intercept_", 0.0), len(slopes))
+    intercepts = np.broadcast_to(getattr(linear, "intercept_", 0.0), len(slopes))
     values = np.column_stack([intercepts, slopes]) * (-1 if data.positive == 0 else 1)
     names = [INTERCEPT, *_feature_names(final, slopes.shape[1])]
     columns: dict[str, Any] = {"model": final.model.label}

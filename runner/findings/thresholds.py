@@ -10,7 +10,7 @@ from runner.data import Dataset
 from runner.findings.finding import Finding, finding, number
 from runner.metrics import Sample
 from runner.stats.estimates import Estimate, Estimates
-from runner.stats.resampling import TestedRows
+from runner.stats.resampling import TestedRows, dependent_units
 from runner.stats.thresholds import Advice, ScoredRows, advise, implied_threshold
 
 RARE_SHARE = 1 / 3
@@ -63,8 +63,8 @@ def _advice(
     positives, negatives = (side[-1] for side in rows.below)
     # With these, a row's mean cost is 1 − balanced accuracy.
     costs = given or {"fp": total / (2 * negatives), "fn": total / (2 * positives)}
-    in_time = data.time is not None and data.groups is None
-    advice = advise(rows, costs, tested.units, in_time, estimates.seed)
+    periods = None if data.time is None else dependent_units(tested.rows, data)[-1]
+    advice = advise(rows, costs, tested.units, periods, estimates.seed)
     own_calls = tested.sample.predicted[0][rows.places] == data.positive
     own_cost = float(rows.row_costs(own_calls, costs).sum() / total)
 

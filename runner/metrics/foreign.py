@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,19 @@ ASKS = {
     "predict_log_proba": "probabilities",
 }
 LABELS, ZERO_ONE = False, True  # the two ways to show a scorer two classes
+
+
+class _Trials(NamedTuple):
+    """A metric's values on made-up predictions."""
+
+    perfect: float
+    shuffled: float
+    other_truth: float  # the perfect predictions, after the truth is changed
+
+    @property
+    def see_the_truth(self) -> bool:
+        """False for NaN too. A metric that looks for labels which it is not shown ignores it."""
+        return abs(self.perfect - self.other_truth) > 0
 
 
 def from_callable(given: Callable[..., float], data: Dataset) -> Metric:
@@ -100,11 +113,12 @@ def _methods(name: str, argument: str, stock: bool, data: Dataset) -> tuple[str,
 
 def _probed(compute: SplitBySplit, data: Dataset, codings: Sequence[bool]) -> Metric:
     """Trial runs show whether it works, which labels it understands, and its direction."""
-    working, errors = [], []
+    working: list[tuple[SplitBySplit, _Trials]] = []
+    errors = []
     for zero_one in codings if data.positive is not None else (LABELS,):
         coded = replace(compute, zero_one=zero_one)
         try:
-            working.append((coded, *_trial_values(coded, data)))
+            working.append((coded, _trials(coded, data)))
         except Exception as error:
             errors.append(error)
     if not working:
@@ -112,10 +126,10 @@ def _probed(compute: SplitBySplit, data: Dataset, codings: Sequence[bool]) -> Me
             raise _takes_no_weights(compute.name) from errors[0]
         message = f"metrics: {compute.name} fails on this target. {one_line(errors[0])}"
         raise InputError(message) from errors[0]
-    # One that looks for labels which it is not shown gives the same value whatever the truth.
-    sensitive = (each for each in working if each[1] > each[3] or each[1] < each[3])
-    compute, perfect, shuffled, _ = next(sensitive, working[0])
-    higher = compute.name.endswith("_score") if perfect == shuffled else perfect > shuffled
+    compute, trials = next((each for each in working if each[1].see_the_truth), working[0])
+    higher = trials.perfect > trials.shuffled
+    if trials.perfect == trials.shuffled:
+        higher = compute.name.endswith("_score")
     asks = tuple(dict.fromkeys(ASKS[method] for method in compute.methods))
     needs: Needs = "probabilities"
     if "values" in asks or "decisions" in asks:
@@ -125,8 +139,7 @@ def _probed(compute: SplitBySplit, data: Dataset, codings: Sequence[bool]) -> Me
     )
 
 
-def _trial_values(compute: SplitBySplit, data: Dataset) -> list[float]:
-    """On perfect predictions, on shuffled ones, and on perfect ones after the truth is changed."""
+def _trials(compute: SplitBySplit, data: Dataset) -> _Trials:
     n_classes = len(data.classes)
     one_of_each: Any = np.unique(data.y, return_index=True)[1] if n_classes else []
     spaced = np.arange(0, data.n_rows, -(-data.n_rows // PROBE_ROWS))
@@ -142,7 +155,7 @@ def _trial_values(compute: SplitBySplit, data: Dataset) -> list[float]:
             values.append(
                 compute.on(Predictions(truth, guess[None], *by_class), 0, np.arange(len(y)))
             )
-    return values
+    return _Trials(*values)
 
 
 def _takes_no_weights(name: str) -> InputError:

@@ -102,12 +102,14 @@ def choose_threshold(rows: ScoredRows, costs: Costs) -> float:
     return _round_between(float(edges[best]), float(edges[best + 1]))
 
 
-def advise(rows: ScoredRows, costs: Costs, units: np.ndarray, in_time: bool, seed: int) -> Advice:
-    """`units` numbers the sample's independent rows or groups. In time, only the past chooses."""
+def advise(
+    rows: ScoredRows, costs: Costs, units: np.ndarray, periods: np.ndarray | None, seed: int
+) -> Advice:
+    """`units` numbers the sample's independent rows or groups, and `periods` its blocks of time."""
     units = np.unique(units[rows.places], return_inverse=True)[1]
     n_units, total = int(units.max()) + 1, rows.weights.sum()
-    if in_time:
-        parts = units * PARTS // n_units
+    if in_time := periods is not None:
+        parts = periods[rows.places]
     else:
         parts = (np.random.default_rng(seed).permutation(n_units) % PARTS)[units]
     called = np.zeros(len(units), bool)

@@ -20,10 +20,10 @@ def calibrated(n, seed, intercept=-1.5, slope=1.5):
     return X, (random.random(n) < chances) * 1, chances
 
 
-def advice_for(scores, y, in_time=False):
+def advice_for(scores, y, periods=None):
     order = np.argsort(scores)
     rows = ScoredRows(scores[order], y[order] == 1, np.ones(len(y)), order, True)
-    return advise(rows, COSTS, np.arange(len(y)), in_time, seed=0)
+    return advise(rows, COSTS, np.arange(len(y)), periods, seed=0)
 
 
 def true_gain(called, chances):
@@ -86,7 +86,7 @@ def test_in_time_later_rows_do_not_choose_for_earlier_ones():
     _, y, chances = calibrated(2000, 2)
     scores, changed = expit(logit(chances) + 2), np.where(np.arange(2000) < 1000, y, 1 - y)
     earlier = np.argsort(scores) < 1000
-    calls = [advice_for(scores, each, in_time=True).called for each in (y, changed)]
+    calls = [advice_for(scores, each, np.arange(2000) // 200).called for each in (y, changed)]
     np.testing.assert_array_equal(calls[0][earlier], calls[1][earlier])
     assert (calls[0] != calls[1]).any()
 

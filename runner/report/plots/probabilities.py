@@ -32,7 +32,7 @@ def thresholds(run: Run, colours: Palette) -> Plot:
                 if label in advised:
                     axes.axvline(advised[str(label)], color=colours[str(label)], linestyle=":")
             axes.set(xlabel=f'threshold on the {scale} of "{positive}"', ylabel=MEASURES[measure])
-            axes.set_ylim((0, None) if measure == "cost" else (-0.02, 1.02))
+            axes.set_ylim(*(0, None) if measure == "cost" else (-0.02, 1.02))
     style.legend_below(figure, keys, 5)
     return figure
 
