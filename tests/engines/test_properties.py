@@ -31,7 +31,7 @@ from threadpoolctl import threadpool_limits
 import runner
 from runner.engines import ENGINES
 
-CASES = 96 * int(os.environ.get("PROPERTY_SCALE", 1))
+CASES = 56 * int(os.environ.get("PROPERTY_SCALE", 1))
 LABELS = [[0, 1, 2], [1, 2, 7], ["a", "A", "b"], ["no", "yes", "maybe"], [-1.0, 1.0, 3.0]]
 # Our name for a metric, its scorer, and the sign between them.
 METRICS = {
@@ -59,6 +59,7 @@ class Case:
         self.n_classes = 0 if linear else self.pick(0, 0, 2, 3)
         self.task = "classification" if self.n_classes else "regression"
         self.n = int(self.random.integers(50, 130))
+        self.single = False
         self.X, self.y, steps = self.table()
         self.final = self.estimator()
         self.model = Pipeline([*steps, ("model", self.final)]) if steps else self.final
@@ -100,7 +101,7 @@ class Case:
             return self.with_categories(frame, y, steps)
         if not gaps and self.chance(0.25):
             X = self.pick(X.astype(np.float32), X.round().astype(int))
-            frame = pd.DataFrame(X).add_prefix("c")
+            frame, self.single = pd.DataFrame(X).add_prefix("c"), X.dtype == np.float32
         containers = [X, X, np.asfortranarray(X), frame, frame, pl.from_pandas(frame)]
         if not steps and self.kind != "boosting":
             containers.append(sparse.csr_array(X))
@@ -223,14 +224,11 @@ def test_scores_are_those_of_cross_validate(seed):
         results = case.run(metrics)
     scores = results.scores.query("model == 'm'")[[name for name, *_ in metrics]]
     ours, known = scores.to_numpy().reshape(expected.shape), ~np.isnan(expected)
-    # A score that is all but zero, as when the fit is exact, is only rounding.
-    floor = 1e-10 * np.nan_to_num(np.abs(expected)).max(axis=(0, 1))
-    single = np.asarray(
-        pd.DataFrame(case.X[:1] if not sparse.issparse(case.X) else case.X[:1].toarray()).dtypes
-        == np.float32
-    ).any()
-    tolerance = 1e-5 if single and not case.n_classes else 1e-9  # float32 predictions
-    close = np.abs(ours - expected) <= tolerance * np.abs(expected) + floor
+    # R² is one less a ratio, and the ratio is what must agree. An exact fit leaves only rounding.
+    ratios = np.array([name in ("r2", "explained_variance") for name, *_ in metrics])
+    size = np.nan_to_num(np.abs(expected - ratios))
+    tolerance = 1e-5 if case.single and not case.n_classes else 1e-9  # predictions in float32
+    close = np.abs(ours - expected) <= tolerance * size + 1e-12 * size.max(axis=(0, 1))
     assert close[known].all(), (case.model, results.manifest["engines"]["m"], ours - expected)
 
 

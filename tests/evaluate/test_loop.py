@@ -117,15 +117,16 @@ def test_a_terminal_gets_a_bar_with_the_time_left(monkeypatch):
     screen = type("Terminal", (io.StringIO,), {"isatty": lambda self: True})()
     monkeypatch.setattr(sys, "stderr", screen)
     monkeypatch.setattr(progress, "BAR", progress.BAR | {"delay": 0, "mininterval": 0})
-    runner.split_sweep("knn", X, Y, repeats=100, sizes=[0.5, 0.8], progress=True, n_jobs=1)
-    assert re.search(r"split_sweep: .* \d+/200 fits .* to go", screen.getvalue())
+    monkeypatch.setattr(schedule, "GROWTH", 1)
+    runner.split_sweep("knn", X, Y, repeats=10, sizes=[0.5, 0.8], progress=True, n_jobs=1)
+    assert re.search(r"split_sweep: .* \d+/20 fits .* to go", screen.getvalue())
 
 
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"repeats": 10**9}, "raise limits.fits"),
-        ({"limits": {"columns": 3}}, "raise limits.columns"),
+        ({"repeats": 10**9}, r'raise `limits\["fits"\]`'),
+        ({"limits": {"columns": 3}}, r'raise `limits\["columns"\]`'),
     ],
 )
 def test_limits(keys, message):
