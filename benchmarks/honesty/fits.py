@@ -67,12 +67,15 @@ class Bench:
 class Fits:
     """What `Estimates` reads of a score table, in plain values that can be stored."""
 
+    plan = ()
+
     def __init__(self, study, models, X, y, **keys):
         task = "regression" if y.dtype.kind == "f" else "classification"
         with mock.patch("runner.experiment.Estimates", wraps=Estimates) as analysis:
             study(models, X, y, task=task, n_jobs=1, **keys)
         table, data, _, plan = analysis.call_args.args
-        self.plan = [SimpleNamespace(train=s.train) for s in plan] if table.study.fixed_test else ()
+        if table.study.fixed_test:
+            self.plan = [SimpleNamespace(train=split.train) for split in plan]
         self.data = replace(data, matrix=None, raw=None)
         self.described = table.study.describe()
         for name in ("done", "values", "sizes", "point", "repeat"):

@@ -2,6 +2,7 @@
 
 import math
 from itertools import combinations
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,12 @@ from scipy.special import bdtr, stdtr, stdtrit
 from runner.evaluate import TEST
 from runner.stats import uncertainty
 from runner.stats.estimate import Estimate
-from runner.stats.intervals import ROUNDING, moments
+from runner.stats.intervals import ROUNDING, moments, quantile
 
 SIGNIFICANT = 0.05
 # A gain or a difference under this share of the error is too small to matter.
 NEGLIGIBLE = 0.02
+# A table that lacks the rare large errors understates a lead more often than it overstates one.
 LONGER_TAIL = 1.5
 
 
@@ -73,15 +75,47 @@ def compare(a: Estimate, b: Estimate) -> Comparison:
     with np.errstate(divide="ignore", invalid="ignore"):
         t = np.where(tied, 0.0, difference / error)
     half = stdtrit(degrees, 0.975) * error
+    least, most = np.abs(difference) - half, np.abs(difference) + half
+    for column in np.flatnonzero(~tied & ~constant):
+        if by_ratio := _by_ratio(a, b, column, least[column]):
+            t[column], degrees[column], least[column] = by_ratio
+            t[column] *= np.sign(difference[column])
+            most[column] += (LONGER_TAIL - 1) * half[column] * uncertainty.is_squared(a, column)
     p_value = np.where(constant, 0.5 ** np.maximum(degrees, 0), 2 * stdtr(degrees, -np.abs(t)))
     chance = np.where(sign * difference > 0, 1 - p_value / 2, p_value / 2)
     p_value[list(exact_p)] = list(exact_p.values())
-    # A table that lacks the rare large errors understates a lead more often than it overstates one.
-    squared = [uncertainty.is_squared(a, column) for column in range(len(metrics))]
-    far = half * np.where(np.logical_and(squared, a.varies_by_rows), LONGER_TAIL, 1)
-    low = difference - np.where(difference < 0, far, half)
-    high = difference + np.where(difference < 0, half, far)
+    low, high = np.where(difference < 0, [-most, -least], [least, most])
     return Comparison(a, b, difference, low, high, t, p_value, p_value, chance, upsets)
+
+
+def _by_ratio(
+    a: Estimate, b: Estimate, column: int, least: float
+) -> tuple[float, float, float] | None:
+    """For a regression's errors from rows: |t|, its degrees of freedom, and the least lead.
+
+    Hard rows or groups raise both models' errors, which blurs their difference but not their ratio.
+    """
+    study = a.study
+    if study.task != "regression" or not (a.varies_by_rows and b.rows) or math.isnan(least):
+        return None
+    if not (a.samples_the_table or study.timed) or not np.array_equal(a.splits, b.splits):
+        return None
+    perfect, losses = study.metrics[column].perfect, []
+    for each in (a, b):
+        found = each.row_scores.get(each.names[column])
+        if found is None or not (loss := abs(each.estimates[TEST, column] - (perfect or 0.0))):
+            return None
+        losses.append((loss, found.influence / loss))
+    (better, of_better), (worse, of_worse) = sorted(losses, key=itemgetter(0))
+    error, degrees = uncertainty.error_over_units(a, of_worse - of_better)
+    if not error > ROUNDING:
+        return None
+    gap = math.log(worse / better)
+    lead = -worse * math.expm1(min(quantile(degrees) * error - gap, 50))
+    if lead > 0:  # the larger error, of which the lead is a share, is in doubt too
+        doubt, its_degrees = uncertainty.error_over_units(a, of_worse)
+        lead = max(lead * math.exp(-quantile(its_degrees) * doubt), least)
+    return gap / error, degrees, lead
 
 
 def _difference(a: Estimate, b: Estimate) -> tuple[np.ndarray, uncertainty.Errors, np.ndarray]:

@@ -76,11 +76,13 @@ def forecast(estimates: Estimates, main: Estimate) -> Gain | None:
     gains = np.array([_slope(shape[:-2], merits.T) * (shape[-1] - shape[-2]) for shape in shapes])
     means, n_repeats = gains.mean(axis=1), len(merits)
     errors = gains.std(axis=1, ddof=1) * math.sqrt(1 / n_repeats + SHARED_VARIANCE)
-    half, perfect = quantile(n_repeats - 1) * errors, main.study.lead.perfect
+    # Whether more rows help at all is a one-sided question.
+    low = (means - stdtrit(n_repeats - 1, 0.95) * errors).min()
+    high, perfect = (means + quantile(n_repeats - 1) * errors).max(), main.study.lead.perfect
     flexible = perfect is not None and abs(main.train - perfect) < FLEXIBLE * main.error
     gain = (means[1:] if flexible else means[:2]).mean()
     room = math.inf if perfect is None else main.error
-    return Gain(*np.minimum([gain, (means - half).min(), (means + half).max()], room))
+    return Gain(*np.minimum([gain, low, high], room))
 
 
 def by_repeat(estimates: Estimates, curve: list[Estimate]) -> np.ndarray:

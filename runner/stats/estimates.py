@@ -36,7 +36,6 @@ class Estimates:
         self._plan = plan
         self.table, self.data, self.study, self.seed = table, data, table.study, seed
         self._by_place: dict[tuple[str, int], Estimate] = {}
-        self.ledger, self.cells = table, self._by_place
         points = self.study.axis_points
         resampled = [self._resampled(point) for point in points]
         for model, (label, own_place) in enumerate(self.study.models):

@@ -69,7 +69,8 @@ def errors_over_splits(estimate: Estimate, scores: np.ndarray) -> Errors:
     count, mean, sd = moments(scores)
     error = corrected_error(sd, count, estimate.test_ratio)
     if estimate.study.timed and estimate.study.points[estimate.point].repeats > 1:
-        error *= np.sqrt([serial_inflation(each) for each in np.nan_to_num(scores - mean).T])
+        inflation = [serial_inflation(each) for each in np.nan_to_num(scores - mean).T]
+        error = np.maximum(error, sd * np.sqrt(inflation / np.maximum(count, 1)))
     return error, count - 1.0
 
 
@@ -88,15 +89,15 @@ def use_rows(errors: Errors, estimate: Estimate, other: Estimate | None = None) 
         if len(influences) < len(scores):
             continue
         influence = influences[0] - influences[1] if other else influences[0]
-        found = _error_over_units(estimate, influence, name == "roc_auc" and not estimate.tested)
+        found = error_over_units(estimate, influence, name == "roc_auc" and not estimate.tested)
         if not (estimate.samples_the_table or study.timed):
             # Splits that were not drawn at random may differ by more than their rows explain.
             found = max(found, (error[column], degrees[column]), key=_half_width)
         error[column], degrees[column] = found
 
 
-def _error_over_units(
-    estimate: Estimate, influence: np.ndarray, pairs: bool
+def error_over_units(
+    estimate: Estimate, influence: np.ndarray, pairs: bool = False
 ) -> tuple[float, float]:
     """The widest of the errors over single rows, groups and blocks of time."""
     rows = estimate.rows

@@ -101,7 +101,8 @@ def test_a_rows_influence_is_the_slope_of_scikit_learns_metric_in_its_weight(nam
     data = Dataset("table", "y", "classification", y, None, (), rows, **classes)
     sums = row_terms(Truth.of(data), rows * 0, rows, predicted, chances, chances)
     found = RowScores(RowLosses(data, sums | {"count": np.ones(60)})).get(name)
-    assert found.value == pytest.approx(value := metric(weights))
+    value = metric(weights)
+    assert found.value == pytest.approx(value)
     # A macro AUC's influence leaves out the mix of classes, so it holds between rows of one class.
     mixed = name == "roc_auc" and not positive
     some = rows[y == 0][:6] if mixed else rows[:6]
