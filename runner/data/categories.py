@@ -15,7 +15,7 @@ from runner.io.text import as_text, distinct, simplify, strip, to_mask
 def read_labels(cells: Cells) -> Column:
     """The column as a category, each level in its commonest spelling."""
     if cells.is_text:
-        words, codes = distinct(cells.values)
+        words, codes = cells.distinct
     else:
         values, codes = np.unique(cells.values, return_inverse=True)
         words = pa.array([as_text(value) for value in values], pa.string())

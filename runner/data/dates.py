@@ -58,18 +58,18 @@ def read_dates(cells: Cells) -> Column | None:
 def calendar_parts(days: np.ndarray) -> dict[str, np.ndarray]:
     """The month (from 1), weekday (Monday is 0) and hour of each date."""
     known = np.isfinite(days)
-    hours = np.rint(np.where(known, days, 0) * SECONDS_A_DAY).astype(np.int64) // 3600
+    if not known.all():
+        parts = calendar_parts(np.where(known, days, days[known][0] if known.any() else 0))
+        return {name: np.where(known, part, np.nan) for name, part in parts.items()}
+    hours = np.floor(days * 24 + 0.5 / 3600).astype(np.int32)  # to the nearest second
     whole_days = hours // 24
     # Calendar arithmetic is slow, so it is done once for each day of the span.
     first = whole_days.min()
-    span = np.arange(first, whole_days.max() + 1).astype("datetime64[D]")
-    months = span.astype("datetime64[M]").astype(np.int64) % 12 + 1
-    parts = {
-        "month": months[whole_days - first],
-        "weekday": (whole_days + 3) % 7,
-        "hour": hours % 24,
-    }
-    return {name: np.where(known, part, np.nan) for name, part in parts.items()}
+    span = np.arange(first, whole_days.max() + 1, dtype=np.int64)
+    months = span.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) % 12 + 1
+    by_day = {"month": months, "weekday": (span + 3) % 7}
+    parts = {name: part.astype(np.int8)[whole_days - first] for name, part in by_day.items()}
+    return parts | {"hour": (hours - 24 * whole_days).astype(np.int8)}
 
 
 def to_datetimes(days: np.ndarray) -> np.ndarray:
@@ -127,7 +127,7 @@ def _seconds(parts: dict[str, Any]) -> np.ndarray:
 
 
 def _parse_formatted(cells: Cells) -> Column | None:
-    words, codes = distinct(cells.values)
+    words, codes = cells.distinct
     words = strip(words)
     present = ~is_missing(words)
     parts = _split(words)

@@ -116,16 +116,21 @@ def level_names(levels: list[str]) -> tuple[str, ...]:
 def to_matrix(columns: list[np.ndarray]) -> np.ndarray:
     """The columns side by side, filled in blocks of rows that stay in the cache."""
     matrix = np.empty((len(columns[0]), len(columns)))
+    buffer = np.empty((len(columns), min(BLOCK_ROWS, len(matrix))))
     for start in range(0, len(matrix), BLOCK_ROWS):
-        block = slice(start, start + BLOCK_ROWS)
-        matrix[block] = np.array([values[block] for values in columns], dtype=float).T
+        block = matrix[start : start + BLOCK_ROWS]
+        for line, values in zip(buffer, columns, strict=True):
+            line[: len(block)] = values[start : start + BLOCK_ROWS]
+        block[:] = buffer[:, : len(block)].T
     return matrix
 
 
 def _sorted_levels(kind: ColumnType, codes: np.ndarray) -> tuple[ColumnType, list[np.ndarray]]:
     shown = pc.if_else(pc.equal(kind.levels, ""), BLANK_LEVEL, kind.levels)
     order = pc.sort_indices(shown).to_numpy().astype(np.int64)
-    return replace(kind, levels=kind.levels.take(order)), [np.argsort(order)[codes]]
+    return replace(kind, levels=kind.levels.take(order)), [
+        np.argsort(order).astype(np.int32)[codes]
+    ]
 
 
 def _null_level(levels: Any, codes: np.ndarray) -> int | None:

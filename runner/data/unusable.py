@@ -51,15 +51,16 @@ def why_identifying(name: str, column: Column, rows: np.ndarray) -> str | None:
     """Why the column names or describes its rows instead of measuring them, if it does."""
     if column.kind == "category":
         return _why_text(_words(name), column)
-    if column.kind == "date" or not is_whole(column.values):
+    if column.kind == "date":
         return None
     words, values = _words(name), column.values
     is_index = INDEX_NAME.fullmatch(words)
     # Counting up from anywhere else, as years do, is a measurement.
-    counts = values[0] - rows[0] in (0, 1) and (values - rows == values[0] - rows[0]).all()
+    start = values[0] - rows[0]
+    counts = start in (0, 1) and values[-1] - rows[-1] == start and (values - rows == start).all()
     if counts and len(values) >= FEWEST_JUDGED and not MEASURE_NAME.fullmatch(words):
         return COUNTER
-    if is_index or ID_NAME.fullmatch(words):
+    if (is_index or ID_NAME.fullmatch(words)) and is_whole(values):
         n_values = len(np.unique(values))
         if is_index:
             return COUNTER if n_values == len(values) or words.startswith("unnamed") else None

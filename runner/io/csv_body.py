@@ -18,7 +18,8 @@ from runner.io.table import Notation
 
 WIDE_GAPS = "  "  # aligned columns whose cells may hold single spaces
 BATCH_ROWS = 20_000
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 20  # small blocks reuse their memory, which costs more to get than to fill
+LONGEST_ROW = 1 << 22
 
 
 class Body(NamedTuple):
@@ -119,8 +120,8 @@ def _arrow_read(
             skip_rows_after_names=header.skip,
             encoding=encoding,
             # Rows are numbered only on one thread.
-            use_threads=on_odd_row is None and len(data) > BLOCK_BYTES,
-            block_size=BLOCK_BYTES,
+            use_threads=on_odd_row is None and len(data) > 4 * BLOCK_BYTES,
+            block_size=LONGEST_ROW if on_odd_row else max(BLOCK_BYTES, 1024 * len(types)),
         ),
         arrow_csv.ParseOptions(
             delimiter=separator,

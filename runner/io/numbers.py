@@ -103,7 +103,7 @@ def _parse_plain(cells: Cells) -> Numbers | None:
 
 
 def _parse_formatted(cells: Cells, known_unit: str | None) -> Numbers | None:
-    words, codes = distinct(cells.values)
+    words, codes = cells.distinct
     words = strip(pc.utf8_normalize(words, "NFKC"))
     present = ~is_missing(words)
     if not present.any():

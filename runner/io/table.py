@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from runner.errors import InputError, suggest
-from runner.io.text import simplify
+from runner.io.text import distinct, simplify
 
 QUOTED_CHARACTERS = 40
 
@@ -40,6 +40,11 @@ class Cells:
     @property
     def is_text(self) -> bool:
         return not isinstance(self.values, np.ndarray)
+
+    @cached_property
+    def distinct(self) -> tuple[Any, np.ndarray]:
+        """The different words of a text column, and each cell's position among them."""
+        return distinct(self.values)
 
     def take(self, rows: np.ndarray) -> "Cells":
         """The cells at the ascending positions `rows`."""
