@@ -33,12 +33,14 @@ PREDICT_FROM_DECISIONS = {
 Ask = Callable[[str], np.ndarray | Iterable[np.ndarray]]
 
 
-def predict(estimator: Any, ask: Ask, batch: Batch) -> Predictions:
+def predict(estimator: Any, ask: Ask, batch: Batch, coded: bool = False) -> Predictions:
+    """`coded` says that the estimator was fitted on the classes' positions."""
     split, truth, needs = batch.split, batch.truth, batch.needs
     if not len(truth.classes):
         return of_numbers(np.concatenate(list(_blocks(ask, "predict"))), split, truth)
 
-    seen = _positions(np.asarray(getattr(estimator, "classes_", truth.classes)), truth.classes)
+    classes = np.arange(len(truth.classes)) if coded else truth.classes
+    seen = _positions(np.asarray(getattr(estimator, "classes_", classes)), classes)
     has_decision = hasattr(estimator, "decision_function")
     has_probabilities = hasattr(estimator, "predict_proba")
     # As in scikit-learn's ROC AUC: the decision function for two classes, else probabilities.
@@ -60,7 +62,7 @@ def predict(estimator: Any, ask: Ask, batch: Batch) -> Predictions:
         values = decisions.argmax(axis=2)
     else:
         labels = np.concatenate(list(_blocks(ask, "predict"))).ravel()
-        values = _in_table_order(_positions(labels, truth.classes), split, len(truth.y))
+        values = _in_table_order(_positions(labels, classes), split, len(truth.y))
     scores = probabilities if decisions is None else decisions
     return Predictions(truth, values, scores, probabilities)
 

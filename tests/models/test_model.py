@@ -15,7 +15,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV
 from sklearn.neighbors import KNeighborsRegressor, kneighbors_graph
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder
 from sklearn.svm import SVR
 
 import runner
@@ -77,6 +77,7 @@ def test_polars():
         columns = make_column_transformer((numbers, ["a", "c"]), (levels, ["zone"]))
         check(make_pipeline(columns, Ridge()), polars.from_pandas(X))
     check(Ridge(), polars.DataFrame(NUMBERS))
+    check(make_pipeline(MaxAbsScaler(), Ridge()), polars.DataFrame(NUMBERS.astype(np.float32)))
 
 
 def test_a_precomputed_kernel():

@@ -4,9 +4,9 @@ import sklearn
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import VotingRegressor
-from sklearn.linear_model import HuberRegressor, Lasso
-from sklearn.metrics import mean_squared_error
-from sklearn.model_selection import GridSearchCV
+from sklearn.linear_model import HuberRegressor, Lasso, LogisticRegression
+from sklearn.metrics import get_scorer, mean_squared_error
+from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
@@ -57,14 +57,30 @@ def test_a_users_own_routing_is_followed():
         check(routed, routed, "sample_weight")
 
 
-@pytest.mark.parametrize(
-    "model",
-    [
-        "knn",
-        make_pipeline(StandardScaler(), KNeighborsRegressor()),
-        VotingRegressor([("a", SCALED)]),
-    ],
-)
+def test_a_pipeline_inside_a_committee():
+    check(VotingRegressor([("only", SCALED)]), SCALED, "lasso__sample_weight")
+
+
+def test_a_tuned_threshold_is_weighted_too():
+    def tuned(scaler, logistic, scoring):
+        pipeline = make_pipeline(scaler, logistic)
+        return TunedThresholdClassifierCV(pipeline, scoring=scoring, cv=2, thresholds=20)
+
+    y, keys = Y > 1, {"train_size": 90, "shuffle": False, "sample_weight": W}
+    results = runner.holdout(tuned(StandardScaler(), LogisticRegression(), "f1"), X, y, **keys)
+    with sklearn.config_context(enable_metadata_routing=True):
+        theirs = tuned(
+            StandardScaler().set_fit_request(sample_weight=False),
+            LogisticRegression().set_fit_request(sample_weight=True),
+            get_scorer("f1").set_score_request(sample_weight=True),
+        ).fit(X[:90], y[:90], sample_weight=W[:90])
+    assert float(results.tuning["value"].item()) == theirs.best_threshold_
+
+
+NEIGHBOURS = make_pipeline(StandardScaler(), KNeighborsRegressor())
+
+
+@pytest.mark.parametrize("model", ["knn", NEIGHBOURS, VotingRegressor([("a", NEIGHBOURS)])])
 def test_a_model_that_takes_none_is_refused(model):
     with pytest.raises(runner.InputError, match="cannot be fitted with weights"):
         runner.holdout(model, X, Y, sample_weight=W)

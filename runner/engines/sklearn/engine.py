@@ -62,18 +62,20 @@ def _with_shortcuts(models: Sequence[Model], batch: Batch) -> Iterator[Predictio
     counter = _grown_by(first) if len(models) > 1 else None
     counts = [getattr(model.estimator, counter) if counter else 0 for model in models]
     train, test = inputs(first, batch)
+    labels = batch.truth.y[batch.split.train] if known.takes_codes else batch.labels
     results = {}
     with sklearn.config_context(**known.skipped_checks):
         for count in sorted(set(counts)):
             if counter:
                 estimator.set_params(warm_start=True, **{counter: count})
-            fitted = fit_copy(estimator, first.estimator, known.exposed(train), batch)
-            results[count] = _predictions(fitted, _asker(fitted, train, test, known, batch), batch)
+            fitted = fit_copy(estimator, first.estimator, known.exposed(train), labels, batch)
+            ask = _asker(fitted, train, test, known, batch)
+            results[count] = _predictions(fitted, ask, batch, known.takes_codes)
     return (results[count] for count in counts)
 
 
-def _predictions(fitted: Any, ask: Ask, batch: Batch) -> Predictions:
-    predictions = predict(fitted, ask, batch)
+def _predictions(fitted: Any, ask: Ask, batch: Batch, coded: bool = False) -> Predictions:
+    predictions = predict(fitted, ask, batch, coded)
     predictions.chosen = chosen_inside(fitted) or None
     return predictions
 

@@ -22,6 +22,7 @@ TREES, PRODUCTS = ("ensemble", "tree"), ("linear_model", "neural_network")  # pa
 class Traits:
     stock: bool  # scikit-learn's own throughout, and blind to column names
     plain_rows: bool  # may get the user's X as an array that is converted once
+    takes_codes: bool  # may be fitted on the classes' positions, which sort faster than text
     overwrites: bool  # could change the encoded rows, which models share
     row_by_row: bool  # may be asked about training and test rows in one call
     shortcut: Callable[..., dict[str, np.ndarray]] | None  # a quicker way to its outputs
@@ -47,11 +48,17 @@ def _work_out(model: Model, study: Study) -> Traits:
     return Traits(
         stock=stock,
         plain_rows=arrays and sklearn.get_config()["transform_output"] == "default",
+        takes_codes=lone and not _knows_labels(estimator),
         overwrites=bool(model.steps) and (in_place or not stock),
         row_by_row=lone and arrays and _answers_row_by_row(estimator),
         shortcut=svm.outputs if arrays and svm.applies(estimator) else None,
         skipped_checks=skipped_checks,
     )
+
+
+def _knows_labels(estimator: Any) -> bool:
+    by_label = isinstance(getattr(estimator, "class_weight", None), dict)
+    return by_label or any(hasattr(estimator, name) for name in ("constant", "cv", "scoring"))
 
 
 def _answers_row_by_row(estimator: Any) -> bool:

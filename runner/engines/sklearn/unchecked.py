@@ -73,7 +73,7 @@ def _tree_rows(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, Any]:
 def _tree_answer(tree: Any, rows: np.ndarray) -> Answer:
     if hasattr(tree, "classes_"):
         return tree.predict_proba(rows, check_input=False), tree.classes_
-    return tree.tree_.predict(rows), None
+    return tree.predict(rows, check_input=False), None
 
 
 def _lasso_rows(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, Any]:

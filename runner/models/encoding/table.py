@@ -44,9 +44,7 @@ class Table:
             return None
         view = as_view(source)
         if isinstance(view, pd.DataFrame):
-            # Another library's missing text reaches scikit-learn as None, which is a level.
-            alike = view is source or not view.select_dtypes(exclude="number").isna().any(axis=None)
-            return cls(view) if alike else None
+            return cls(view) if view is source or _reads_alike(view) else None
         is_array = isinstance(view, np.ndarray) and view.ndim == 2
         return cls(view) if is_array and view.dtype.kind in "fiub" else None
 
@@ -119,6 +117,15 @@ class Table:
                 self._kept = {}
             return self._kept.setdefault(key, make())
         return self._kept[key]
+
+
+def _reads_alike(copy: pd.DataFrame) -> bool:
+    """Whether scikit-learn treats another library's frame as it does this copy in pandas.
+
+    From the original it gets missing text as None, which is a level, and float32 as float64.
+    """
+    narrow = any(_kind(dtype) == "n" for dtype in copy.dtypes)
+    return not (narrow or copy.select_dtypes(exclude="number").isna().any(axis=None))
 
 
 def _kind(dtype: Any) -> str:
