@@ -71,7 +71,7 @@ def from_arrays(
     roles, test_roles, named = find_vectors(
         X.view,
         {"target": y, "group": groups, "time": time, "weight": sample_weight, "fold": fold},
-        None if X_test is None else (X_test.view, test[1]),
+        (X_test.view, test[1]) if X_test and test else None,
         task or task_hint,
         verbatim=bool(keep_raw) or not prepare,
         missing=missing,
@@ -101,6 +101,9 @@ def _with_columns(
         header = Table.of_names("X", X.names)
         chosen, left_out = candidates(header, config, named)
         kept, dataset = tuple(header.positions(chosen)), replace(dataset, left_out=left_out)
+        if not kept:
+            raise InputError("X: no column is left. Check dataset.features and dataset.drop.")
+        kept = kept if X.view.ndim > 1 else None
     changed = config.columns is not None or config.missing is not None
     typed = prepare and (changed or not X.is_numeric_array)
     if keep_raw is not False or not typed:

@@ -20,7 +20,7 @@ from runner.data.identifiers import with_identifiers
 from runner.data.inference import read_codes
 from runner.data.roles import Roles, with_structure
 from runner.data.schema import ColumnType, Schema, find_columns
-from runner.data.settings import DatasetConfig, blaming
+from runner.data.settings import DatasetConfig, prefix_errors
 from runner.data.target import from_target
 from runner.data.transforms import NO_TRANSFORM, Transform, parse_transforms, take_log
 from runner.data.unusable import (
@@ -138,21 +138,21 @@ def _with_matrix(
     block: np.ndarray | None,
 ) -> tuple[Dataset, tuple[ColumnType, ...]]:
     names, test_rows = [cells.name for cells, _ in used], dataset.source_rows()[1]
-    with blaming("dataset.test_path"):
+    with prefix_errors("dataset.test_path"):
         tested = dict(zip(names, find_columns(test, names), strict=True)) if test else {}
     types, values, blanked = [], [], dict(dataset.blanked)
     for cells, column in used:
         more = tested[cells.name].take(test_rows) if test else None
-        kind, parts, n_marked = encode(
+        spec, parts, n_marked = encode(
             cells, column, transforms.get(cells.name, NO_TRANSFORM), more
         )
-        types.append(kind)
+        types.append(spec)
         values += parts
         if cells.markers:
             blanked[cells.name] = n_marked
     if block is None or block.shape != (dataset.n_rows, len(values)):
         block = to_matrix(values)
-    features = tuple(feature for kind in types for feature in features_of(kind))
+    features = tuple(feature for spec in types for feature in features_of(spec))
     return replace(dataset, matrix=block, features=features, blanked=blanked), tuple(types)
 
 
@@ -169,7 +169,7 @@ def _log_target(
     if test:
         lines = test.columns[0].lines[test_rows]
         cells = Cells(dataset.target, dataset.y[len(rows) :], lines)
-        with blaming("dataset.test_path"):
+        with prefix_errors("dataset.test_path"):
             y = np.r_[y, take_log(cells, cells.values)]
     note = f'The target is the logarithm of "{dataset.target}", and scores are on that scale.'
     return replace(dataset, y=y, log_target=True, notes=(*dataset.notes, note))

@@ -18,7 +18,8 @@ def as_container(X: Any, key: str = "X") -> Any:
         return X.tocsr()
     if hasattr(X, "collect") and not hasattr(X, "shape"):
         raise InputError(f"{key}: a {type(X).__name__} has no rows yet. Call its collect() first.")
-    if isinstance(X, str | dict | set) or not (hasattr(X, "__len__") and getattr(X, "ndim", 1)):
+    has_rows = hasattr(X, "__len__") and getattr(X, "ndim", 1) > 0
+    if isinstance(X, str | dict | set) or not has_rows:
         raise InputError(f"{key}: a {type(X).__name__} has no rows. Pass an array or a DataFrame.")
     return X if hasattr(X, "__getitem__") else np.asarray(X)
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from runner.data.containers import hashable_content, take_columns, take_rows
 from runner.data.markers import marker_notes
+from runner.errors import InputError
 
 if TYPE_CHECKING:
     from runner.data.schema import Schema
@@ -107,6 +108,11 @@ class Dataset:
         from runner.data.reader import ArrayReader, ColumnSelector, TableReader
 
         assert self.schema is not None
+        if self.pairwise and self.is_test is not None:
+            raise InputError(
+                "refit: a precomputed kernel has no columns for the test rows, so no model can be "
+                "fitted on all rows. Fit your estimator on the training kernel."
+            )
         if output == "original" and self.raw is not None:
             return None if self.schema.kept is None else ColumnSelector(self.schema)
         if self.schema.columns:

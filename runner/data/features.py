@@ -13,7 +13,7 @@ from runner.data.dataset import Feature
 from runner.data.dates import calendar_parts
 from runner.data.inference import read_as, read_codes, read_column
 from runner.data.schema import ColumnType, as_levels, column_type
-from runner.data.settings import DatasetConfig, blaming
+from runner.data.settings import DatasetConfig, prefix_errors
 from runner.data.transforms import Transform
 from runner.data.unusable import why_constant
 from runner.errors import InputError
@@ -84,29 +84,29 @@ def encode(
             f'dataset.columns: "{cells.name}" is a {column.kind}, so it cannot take '
             f"{'log' if transform.log else transform.scaling}."
         )
-    kind = column_type(cells, column, transform)
-    values, levels, n_marked = kind.encode(cells, column), column.levels, column.n_marked
+    spec = column_type(cells, column, transform)
+    values, levels, n_marked = spec.encode(cells, column), column.levels, column.n_marked
     if column.kind == "date":
         parts = calendar_parts(column.values).items()
         varied = {name: part for name, part in parts if not why_constant(Column("number", part))}
-        kind, values = replace(kind, parts=tuple(varied)), [*values, *varied.values()]
+        spec, values = replace(spec, parts=tuple(varied)), [*values, *varied.values()]
     if test is not None:
-        with blaming("dataset.test_path"):
-            more = kind.read(test)
-            values = [np.r_[pair] for pair in zip(values, kind.encode(test, more), strict=True)]
+        with prefix_errors("dataset.test_path"):
+            more = spec.read(test)
+            values = [np.r_[pair] for pair in zip(values, spec.encode(test, more), strict=True)]
         levels, n_marked = more.levels, n_marked + more.n_marked
     if column.kind == "category":
-        kind, values = _sorted_levels(replace(kind, levels=levels), values[0])
+        spec, values = _sorted_levels(replace(spec, levels=levels), values[0])
         if not cells.in_memory:
-            kind = replace(kind, null_level=_null_level(kind.levels, values[0][: len(cells.lines)]))
-    return kind, values, n_marked
+            spec = replace(spec, null_level=_null_level(spec.levels, values[0][: len(cells.lines)]))
+    return spec, values, n_marked
 
 
-def features_of(kind: ColumnType) -> list[Feature]:
-    if kind.kind == "category":
-        return [Feature(kind.name, "category", level_names(kind.levels.to_pylist()))]
-    names = [kind.name, *(f"{kind.name} ({part})" for part in kind.parts)]
-    return [Feature(name, kind.kind, (), kind.transform.scaling, kind.name) for name in names]
+def features_of(spec: ColumnType) -> list[Feature]:
+    if spec.kind == "category":
+        return [Feature(spec.name, "category", level_names(spec.levels.to_pylist()))]
+    names = [spec.name, *(f"{spec.name} ({part})" for part in spec.parts)]
+    return [Feature(name, spec.kind, (), spec.transform.scaling, spec.name) for name in names]
 
 
 def level_names(levels: list[str]) -> tuple[str, ...]:
@@ -125,10 +125,10 @@ def to_matrix(columns: list[np.ndarray]) -> np.ndarray:
     return matrix
 
 
-def _sorted_levels(kind: ColumnType, codes: np.ndarray) -> tuple[ColumnType, list[np.ndarray]]:
-    shown = pc.if_else(pc.equal(kind.levels, ""), BLANK_LEVEL, kind.levels)
+def _sorted_levels(spec: ColumnType, codes: np.ndarray) -> tuple[ColumnType, list[np.ndarray]]:
+    shown = pc.if_else(pc.equal(spec.levels, ""), BLANK_LEVEL, spec.levels)
     order = pc.sort_indices(shown).to_numpy().astype(np.int64)
-    return replace(kind, levels=kind.levels.take(order)), [
+    return replace(spec, levels=spec.levels.take(order)), [
         np.argsort(order).astype(np.int32)[codes]
     ]
 

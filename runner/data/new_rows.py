@@ -10,7 +10,7 @@ import pandas as pd
 from runner.data.dataset import Dataset
 from runner.data.dates import to_datetimes
 from runner.data.schema import ColumnType, Schema, find_columns
-from runner.data.settings import blaming
+from runner.data.settings import prefix_errors
 from runner.io.files import read_file
 from runner.io.header import NO_HEADER
 from runner.io.options import DEFAULT_MAX_BYTES, ReadOptions
@@ -31,14 +31,14 @@ def read_new_rows(
     """The rows of a file, with or without a target, typed as the dataset's own were."""
     schema = dataset.schema
     assert schema is not None
-    names = [kind.name for kind in schema.columns]
+    names = [spec.name for spec in schema.columns]
     options = schema.options or ReadOptions(second_file=True)
-    with blaming("predict"):
+    with prefix_errors("predict"):
         table = read_file(path, replace(options, target=names[0], max_bytes=max_bytes))
         table = _with_training_names(table, schema, options)
         columns, notes = {}, list(table.notes)
-        for kind, cells in zip(schema.columns, find_columns(table, names), strict=True):
-            columns[kind.name], note = _typed(kind, cells)
+        for spec, cells in zip(schema.columns, find_columns(table, names), strict=True):
+            columns[spec.name], note = _typed(spec, cells)
             notes += [note] if note else []
     found = [cells for name in schema.identifiers for cells in table.named(name)[:1]]
     index = pd.RangeIndex(len(table.columns[0].lines))
@@ -56,18 +56,18 @@ def _with_training_names(table: Table, schema: Schema, options: ReadOptions) -> 
     return replace(table, columns=[replace(cells, name=name) for cells, name in pairs])
 
 
-def _typed(kind: ColumnType, cells: Cells) -> tuple[Any, str | None]:
+def _typed(spec: ColumnType, cells: Cells) -> tuple[Any, str | None]:
     """A column's values, and a note of unseen levels. Here errors can name the file's rows."""
-    column = kind.read(cells)
-    if kind.kind != "category":
-        kind.encode(cells, column)  # a value with no logarithm is an error
-        return to_datetimes(column.values) if kind.kind == "date" else column.values, None
+    column = spec.read(cells)
+    if spec.kind != "category":
+        spec.encode(cells, column)  # a value with no logarithm is an error
+        return to_datetimes(column.values) if spec.kind == "date" else column.values, None
     levels = np.array(column.levels.to_pylist(), dtype=object)
     note = None
-    if (unseen := column.values >= len(kind.levels)).any():
+    if (unseen := column.values >= len(spec.levels)).any():
         example = levels[column.values[unseen][0]]
         note = (
-            f'In "{kind.name}", {unseen.sum():,} of the new rows have a level that the training '
+            f'In "{spec.name}", {unseen.sum():,} of the new rows have a level that the training '
             f'rows lack, such as "{example}".'
         )
     return levels[column.values], note

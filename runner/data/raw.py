@@ -15,7 +15,7 @@ from runner.data.dataset import Dataset, Feature
 from runner.data.dates import read_dates
 from runner.data.features import level_names, to_matrix
 from runner.data.schema import find_positions
-from runner.data.settings import blaming
+from runner.data.settings import prefix_errors
 from runner.errors import InputError
 from runner.io.frames import series_cells
 from runner.io.table import Table
@@ -99,7 +99,7 @@ def with_raw(
     if test is not None:
         more = test.container
         if kept is not None or X.names != test.names:
-            with blaming("test"):
+            with prefix_errors("test"):
                 wanted = X.names if kept is None else [X.names[position] for position in kept]
                 more = take_columns(more, find_positions(test.names, wanted))
         raw = stack_rows(raw, take_rows(more, test_rows))

@@ -89,29 +89,29 @@ class TableReader(_Reader):
 
     def transform(self, X: Any) -> Any:
         view, types = as_view(as_container(X)), self.schema.columns
-        positions = self._positions(view, [kind.name for kind in types])
+        positions = self._positions(view, [spec.name for spec in types])
         frame = pd.DataFrame(view.toarray() if sparse.issparse(view) else view)
         lines, values = np.arange(len(frame)), []
-        for kind, position in zip(types, positions, strict=True):
+        for spec, position in zip(types, positions, strict=True):
             series = frame.iloc[:, position].infer_objects()
-            cells = series_cells(kind.name, series, lines, in_memory=True)
-            column = kind.read(cells)
-            if kind.kind != "category":
-                values += [part.astype(float, copy=False) for part in kind.encode(cells, column)]
+            cells = series_cells(spec.name, series, lines, in_memory=True)
+            column = spec.read(cells)
+            if spec.kind != "category":
+                values += [part.astype(float, copy=False) for part in spec.encode(cells, column)]
                 continue
             codes = column.values
-            if kind.null_level is not None:
-                codes = np.where(series.isna(), kind.null_level, codes)
+            if spec.null_level is not None:
+                codes = np.where(series.isna(), spec.null_level, codes)
             if self.as_frame:
                 values.append(np.array(level_names(column.levels.to_pylist()), object)[codes])
             else:
-                values.append(np.where(codes < len(kind.levels), codes, -1))
+                values.append(np.where(codes < len(spec.levels), codes, -1))
         if self.as_frame:
             return pd.DataFrame(dict(zip(self._names(), values, strict=True)))
         return to_matrix(values)
 
     def _names(self) -> list[str]:
-        return [feature.name for kind in self.schema.columns for feature in features_of(kind)]
+        return [feature.name for spec in self.schema.columns for feature in features_of(spec)]
 
 
 def _is_numbered(frame: pd.DataFrame, schema: Schema) -> bool:

@@ -12,7 +12,7 @@ from runner.data.dataset import Dataset
 from runner.data.dates import CLOCK, to_datetimes
 from runner.data.inference import read_codes, read_column
 from runner.data.schema import column_type, find_columns
-from runner.data.settings import DatasetConfig, blaming
+from runner.data.settings import DatasetConfig, prefix_errors
 from runner.errors import InputError, suggest
 from runner.io.table import Cells, Table
 from runner.io.text import as_text, simplify, text_array
@@ -72,7 +72,7 @@ def with_structure(dataset: Dataset, roles: Roles, test: Roles | None) -> Datase
     if roles.group:
         _check_filled(roles.group, column := _read_group(roles.group), "group")
         if test and test.group:
-            with blaming("dataset.test_path"):
+            with prefix_errors("dataset.test_path"):
                 _check_filled(test.group, _read_group(test.group), "group")
             column = _read_group(joined(roles.group, test.group))
         groups = ranks(column)
@@ -83,7 +83,7 @@ def with_structure(dataset: Dataset, roles: Roles, test: Roles | None) -> Datase
     if roles.weight:
         weights, notes = _read_weights(roles.weight), dataset.notes
         if test and test.weight:
-            with blaming("dataset.test_path"):
+            with prefix_errors("dataset.test_path"):
                 weights = np.r_[weights, _read_weights(test.weight, like=roles.weight)]
         elif test:
             weights = np.r_[weights, np.ones(n_test)]
@@ -134,7 +134,7 @@ def _with_time(dataset: Dataset, roles: Roles, test: Roles | None) -> Dataset:
             "give a time for each training row and then each test row."
         )
     if test:
-        with blaming("dataset.test_path"):
+        with prefix_errors("dataset.test_path"):
             times = np.concatenate([times, _read_times(test, roles)])
     name = " + ".join(cells.name for cells in (roles.time, roles.time_of_day) if cells)
     order = np.unique(times, return_inverse=True)[1]
@@ -172,13 +172,13 @@ def _read_hours(cells: Cells) -> np.ndarray:
         return column.values % 1 * 24
     wrong = (column.kind == "category") | (column.values < 0) | (column.values > 24)
     if column.unit != CLOCK and wrong.any():
-        with blaming("dataset.time"):
+        with prefix_errors("dataset.time"):
             raise cells.error(wrong, "is not a time of day", "Write it as 18:30, or in hours.")
     return column.values
 
 
 def _read_weights(cells: Cells, like: Cells | None = None) -> np.ndarray:
-    with blaming("dataset.weight"):
+    with prefix_errors("dataset.weight"):
         column = _read_like(cells, like)
         if column.kind != "number":
             raise cells.error(~column.blank, "is not a number", "Name a column of numbers.")
@@ -197,7 +197,7 @@ def _with_fold(dataset: Dataset, cells: Cells) -> Dataset:
         labels, codes = in_order(column.levels, column.values)
     else:
         if column.kind == "number" and not is_whole(column.values):
-            with blaming("dataset.fold"):
+            with prefix_errors("dataset.fold"):
                 raise cells.error(column.values % 1 != 0, "is a fraction", "Number the folds.")
         values, codes = np.unique(column.values, return_inverse=True)
         labels = list(map(as_text, values))

@@ -43,7 +43,7 @@ class DatasetConfig:
 
 
 @contextmanager
-def blaming(key: str) -> Iterator[None]:
+def prefix_errors(key: str) -> Iterator[None]:
     """Start the message of any bad input in the block with `key`."""
     try:
         yield

@@ -9,7 +9,7 @@ from runner.data.build import with_features, without_features
 from runner.data.dataset import Dataset, Task
 from runner.data.markers import with_markers
 from runner.data.roles import find_roles
-from runner.data.settings import DatasetConfig, blaming
+from runner.data.settings import DatasetConfig, prefix_errors
 from runner.errors import InputError, one_line
 from runner.io.files import read_file
 from runner.io.frames import frame_table
@@ -41,7 +41,7 @@ def _load(config: DatasetConfig, task_hint: Task | None, max_bytes: int) -> Data
     options = replace(config.read_options(max_bytes), target=roles.target.name, second_file=True)
     test = test_roles = None
     if config.test_path is not None:
-        with blaming("dataset.test_path"):
+        with prefix_errors("dataset.test_path"):
             test = read_file(config.test_path, options)
             test_roles = roles.found_in(test)
     dataset = without_features(config.name or table.name, roles, test_roles, config, task_hint)

@@ -11,7 +11,7 @@ from runner.data.inference import read_codes, read_column
 from runner.data.markers import blank_text
 from runner.data.positive import positive_class
 from runner.data.schema import column_type
-from runner.data.settings import DatasetConfig, blaming
+from runner.data.settings import DatasetConfig, prefix_errors
 from runner.errors import InputError
 from runner.io.options import choose
 from runner.io.table import Cells
@@ -77,7 +77,7 @@ def from_target(
     y, classes, positive = _encode(cells, column, task, config.positive)
     is_test, notes = None, []
     if test is not None:
-        with blaming("dataset.test_path"):
+        with prefix_errors("dataset.test_path"):
             column, test_rows = _with_test_rows(cells, column, test, task)
         dropped["no target, among the test rows"] = len(test.lines) - len(test_rows)
         is_test, rows = np.arange(len(column.values)) >= len(rows), np.r_[rows, test_rows]

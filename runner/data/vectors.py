@@ -48,8 +48,10 @@ def find_vectors(
                 train[role], test[role] = series.iloc[:n_rows], series.iloc[n_rows:]
             check_length(key, train[role], n_rows, "X")
     if X_test is not None:
-        in_table = isinstance(y_test, str)
-        test["target"] = _column("test", X_test, y_test) if in_table else as_series("test", y_test)
+        if isinstance(y_test, str):
+            test["target"] = _column("test", X_test, y_test)
+        else:
+            test["target"] = as_series("test", y_test)
         check_length("test", test["target"], n_test, "its X")
 
     def cells(role: str, series: pd.Series) -> Cells:

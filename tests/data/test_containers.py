@@ -91,6 +91,16 @@ def test_a_kernel_is_scored_as_scikit_learn_scores_it():
         fold_scores({"own": model}, X, Y, "r2")
 
 
+def test_a_kernel_with_test_rows():
+    model, kernel, test = SVR(kernel="precomputed"), X[:30] @ X[:30].T, (X[30:] @ X[:30].T, Y[30:])
+    results = runner.holdout(model, kernel, Y[:30], test=test, n_jobs=1)
+    expected = model.fit(kernel, Y[:30]).predict(test[0])
+    found = results.predictions.query("model == 'SVR' and subset == 'test'").sort_values("row")
+    np.testing.assert_allclose(found["predicted"], expected)
+    with pytest.raises(InputError, match="no columns for the test rows"):
+        results.refit()
+
+
 def test_features_and_drop_reach_the_callers_estimator():
     frame = pd.DataFrame({"id": range(40), "a": X[:, 0], "b": X[:, 1]})
     assert list(from_arrays(frame, Y, drop="id", prepare=False).raw) == ["a", "b"]
