@@ -30,6 +30,7 @@ from runner.errors import InputError, suggest
 from runner.evaluate import Limits, open_pool
 from runner.experiment import build_study, describe_run, run_experiment
 from runner.models import Model, Saved
+from runner.models.estimators import last_step
 from runner.results import Results
 from runner.studies import STUDY_KEYS
 from runner.study import Study, StudyConfig
@@ -133,8 +134,7 @@ def labelled(model: Any) -> dict[str, Any]:
     else:
         models = {}
         for each in model if isinstance(model, list | tuple) else [model]:
-            last = each.steps[-1][1] if hasattr(each, "steps") else each
-            label = each if isinstance(each, str) else type(last).__name__
+            label = each if isinstance(each, str) else type(last_step(each)).__name__
             models[f"{label} {len(models) + 1}" if label in models else label] = each
     if not models:
         raise InputError("model: there is none. Pass an estimator, a name, or a dict of them.")

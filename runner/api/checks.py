@@ -116,7 +116,7 @@ def ablation(
     *,
     columns: Sequence[str] | Mapping[str, Sequence[str]] | None = None,
     folds: int | str | Iterable[int | str] = 5,
-    repeats: int | str = 4,
+    repeats: int | str = 1,
     shuffle: bool = True,
     cv: Any = None,
     fold: Any = None,
@@ -201,6 +201,8 @@ def audit(
     progress: bool = False,
 ) -> Results:
     """Every study that applies, with checks for leaks, as plain answers.
+
+    By default the folds are repeated 4 times, or fewer on a large table.
 
     Examples
     --------

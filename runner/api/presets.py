@@ -8,7 +8,7 @@ from pathlib import Path
 
 from runner.config.files import find_files
 from runner.config.literals import as_list
-from runner.config.models import named_model
+from runner.config.models import model_settings, named_model
 from runner.config.schema import Config, ModelConfig
 from runner.errors import InputError
 
@@ -25,8 +25,15 @@ def preset(name: str, models: Iterable[str] = (), seed: int | None = None) -> Co
 
 def model_config(name: str, seed: int) -> ModelConfig:
     """A model's file. Composing takes longer than a small study, so only `${…}` calls for it."""
-    config = named_model(name)
-    return preset("holdout", [name], seed).models[name] if "${" in repr(config) else config
+    settings = repr(model_settings(name, find_files()["model"]))
+    if "${" in settings:
+        return preset("holdout", [name], seed).models[name]
+    return deepcopy(_named_model(name, settings))
+
+
+@lru_cache(maxsize=64)
+def _named_model(name: str, depends_on: str) -> ModelConfig:
+    return named_model(name)
 
 
 @lru_cache(maxsize=32)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,17 @@ class JobList:
     stored: dict[str, Any] | None  # what `--config-path` named
     jobs: list[Job]
 
+    @cached_property
+    def _composed(self) -> dict[int, Config]:
+        """Those that were checked before the first job started need no second composing."""
+        return {}
+
     def config(self, number: int) -> Config:
+        if number not in self._composed:
+            self._composed[number] = self._compose(number)
+        return self._composed[number]
+
+    def _compose(self, number: int) -> Config:
         job = self.jobs[number]
         stored = escaped(_settings(Path(job.base))) if job.base else self.stored
         with composer(self.presets, stored, job.overrides) as composing:

@@ -48,7 +48,7 @@ def check(job_list: JobList, sweep: Sweep, command: str) -> list[Config]:
     errors = []
     for number in dict.fromkeys([*configs, *range(min(len(numbers), MOST_CHECKED))]):
         try:
-            job_list.prepare(number, configs.get(number) or job_list.config(number), command)
+            job_list.prepare(number, job_list.config(number), command)
             return list(configs.values())
         except InputError as error:
             errors.append(error)

@@ -38,7 +38,7 @@ def make_study(config: Config) -> Study:
 def refuse_unused(study: Study, keys: Iterable[str]) -> None:
     """A `study.` key that the user set must have an effect on this table. A preset's need not."""
     for key in keys:
-        if message := getattr(study.plan, "unused", {}).get(key.removeprefix("study.")):
+        if message := study.plan.unused.get(key.removeprefix("study.")):
             raise InputError(message)
 
 

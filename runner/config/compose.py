@@ -90,11 +90,12 @@ class Composer:
                 literals.apply_literal(settings, key, value)
         if self.stored is not None:
             self._choose_stored_models(settings, overrides)
-        with read_write(composed.hydra):
-            composed.hydra.job.num = job
-        HydraConfig.instance().set_config(composed)
-        with plain_errors(self.presets):
-            settings = OmegaConf.to_container(OmegaConf.create(settings), resolve=True)
+        if "${" in repr(settings):
+            with read_write(composed.hydra):
+                composed.hydra.job.num = job
+            HydraConfig.instance().set_config(composed)
+            with plain_errors(self.presets):
+                settings = OmegaConf.to_container(OmegaConf.create(settings), resolve=True)
         config, keys = validate(settings), [override.key for override in overrides]
         self._drop_unchosen_models(config, keys)
         check_study_keys(config.study, keys)

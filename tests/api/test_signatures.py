@@ -60,8 +60,8 @@ def test_errors_and_advice_name_keywords():
         runner.split_sweep("linear", X, y, sizes=[5000])
     with pytest.raises(runner.InputError, match='"metrics"'):
         runner.holdout("linear", X, y, scoring="r2")
-    advice = str(runner.cross_validation(Ridge(), X[y.argsort()], y[y.argsort()]))
-    assert "`time`" in advice and "dataset." not in advice
+    advice = str(runner.cross_validation(Ridge(), X[y.argsort()], y[y.argsort()], shuffle=False))
+    assert "shuffle=True" in advice and "study." not in advice
 
 
 def test_results_pickle_without_the_callers_objects():

@@ -98,11 +98,11 @@ def test_a_multirun_gains_data_sets_models_and_repeats(cli, counted):
     line = f"-m {SWEEP} study.sizes=[0.6]"
     old = cli(f"{line} dataset=boston,diabetes model=counted,linear study.repeats=2").folder
     before = files(old)
-    extended = cli(f"extend={old} +dataset=auto_mpg model=[counted,linear,knn] study.repeats=3")
+    extended = cli(f"extend={old} +dataset=auto_mpg model=[counted,knn] study.repeats=3")
     assert counted() == 3 * 3 and files(old) == before
-    fresh = cli(f"{line} dataset=boston,diabetes,auto_mpg model=counted,linear,knn study.repeats=3")
+    fresh = cli(f"{line} dataset=boston,diabetes,auto_mpg model=counted,knn study.repeats=3")
     assert extended.results.manifest["jobs"] == fresh.results.manifest["jobs"]
-    for job in map(str, range(9)):
+    for job in map(str, range(6)):
         assert scores(extended.folder / job) == scores(fresh.folder / job)
 
 

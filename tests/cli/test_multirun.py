@@ -52,10 +52,9 @@ def test_a_failed_job_hides_no_other_and_can_be_resumed(cli, houses):
 
 
 @pytest.mark.parametrize("launcher", ["joblib hydra.launcher.n_jobs=2", "submitit_local"])
-def test_launchers_give_the_same_scores_without_nesting_workers(launcher, cli, write, monkeypatch):
-    monkeypatch.setenv("FIT_LOG", "fits.log")
-    write("conf/model/slow.yaml", "_target_: tests.estimators.Slow")
-    line = f"-m model=slow seed=1,2 {SMALL}"
+def test_launchers_give_the_same_scores_without_nesting_workers(launcher, cli, write):
+    write("conf/model/logged.yaml", "_target_: tests.estimators.Logged")
+    line = f"-m model=logged seed=1,2 {SMALL}"
     done = subprocess.run(
         [sys.executable, "-m", "runner", *f"{line} hydra/launcher={launcher}".split()],
         capture_output=True,
