@@ -18,6 +18,7 @@ from runner.splits import (
     Split,
     Structure,
     bootstrap_plan,
+    check_weights,
     fold_plan,
     given_plan,
     given_source,
@@ -48,7 +49,9 @@ def study(*keys: str) -> Callable[[Describe], Describe]:
     def register(describe: Describe) -> Describe:
         def checked(data: Dataset, models: Models, options: StudyConfig, seed: int) -> Study:
             _check_keys(describe.__name__, keys, data, options)
-            return describe(data, models, options, seed)
+            described = describe(data, models, options, seed)
+            check_weights(described.plan, data.weights)
+            return described
 
         STUDIES[describe.__name__], STUDY_KEYS[describe.__name__] = checked, keys
         return describe

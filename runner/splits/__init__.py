@@ -4,7 +4,17 @@ from runner.splits.bootstrap import bootstrap_plan
 from runner.splits.folds import INNER_FOLDS, fold_plan, inner_folds, inner_splits
 from runner.splits.given import given_plan, given_source, replaced_by
 from runner.splits.permutations import permutation_plan
-from runner.splits.plan import Note, Plan, Point, Split, Structure, is_count, periods, schedule
+from runner.splits.plan import (
+    Note,
+    Plan,
+    Point,
+    Split,
+    Structure,
+    check_weights,
+    is_count,
+    periods,
+    schedule,
+)
 from runner.splits.sizes import growing_plan, grown_plan, parse_sizes, sized_plan
 from runner.splits.timeline import TIME_KEYS
 
@@ -17,6 +27,7 @@ __all__ = [
     "Split",
     "Structure",
     "bootstrap_plan",
+    "check_weights",
     "fold_plan",
     "given_plan",
     "given_source",

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, islice
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from runner.errors import InputError
 AUTO_TESTS = 5
 AUTO_MIN_SPLITS = 20
 AUTO_MAX_SPLITS = 1000
+MOST_CHECKED_SPLITS = 2000
 
 
 class Split(NamedTuple):
@@ -156,6 +157,22 @@ def periods(plan: Plan, time: np.ndarray) -> np.ndarray:
             if len(times := time[rows]):
                 found[split.position, side] = times.min(), times.max()
     return found
+
+
+def check_weights(plan: Plan, weights: np.ndarray | None) -> None:
+    """Refuse splits with nothing to fit. One with nothing to score is left undefined, if not all."""
+    if weights is None or weights.all():
+        return
+    remedy = "Leave out the rows of weight 0, or split in another way."
+    scored: dict[int, bool] = {}
+    for split in islice(plan, MOST_CHECKED_SPLITS):
+        if split.n_train and not weights[split.train].any():
+            raise InputError(
+                f"dataset.weight: every training row of split {split.position} has weight 0. {remedy}"
+            )
+        scored[split.point] = scored.get(split.point) or bool(weights[split.test].any())
+    if not all(scored.values()):
+        raise InputError(f"dataset.weight: every test row has weight 0. {remedy}")
 
 
 def is_count(value: Any, least: int = 1) -> bool:

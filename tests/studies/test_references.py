@@ -14,6 +14,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
 
 import runner
+from runner.data import from_arrays
+from runner.studies import STUDIES, StudyConfig
 from tests.reference import (
     assert_same_scores,
     boston,
@@ -29,9 +31,14 @@ def test_the_main_job(cli):
     done = cli("+experiment=split_sweep")
     assert done.folder.as_posix() == "outputs/split_sweep/v001"
     files = {"scores.csv", "summary.csv", "comparison.csv", "findings.json", "manifest.json"}
-    assert files | {"config.yaml", "report.html", "plots"} == {
-        p.name for p in done.folder.glob("[!.]*")
-    }
+    assert files | {
+        "rows.csv",
+        "timings.csv",
+        "checkpoints",
+        "config.yaml",
+        "report.html",
+        "plots",
+    } == {p.name for p in done.folder.glob("[!.]*")}
     assert (done.status, done.err) == (0, "")
     assert "least_squares engine" in done.out
     log = FunctionTransformer(np.log)
@@ -195,3 +202,13 @@ def test_groups_report_the_share_of_rows_that_was_reached():
     groups = np.repeat(np.arange(6), [70, 10, 10, 10, 10, 10])
     results = runner.holdout("linear", *linear_table(), groups=groups, train_size=0.5)
     assert results.summary["train_fraction"].iloc[0] == own(results)["n_train"].item() / 120 != 0.5
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "asked", "repeats"), [(500, None, 4), (100_000, None, 1), (100_000, 4, 4)]
+)
+def test_an_audit_of_a_large_table_repeats_less_unless_told(n_rows, asked, repeats):
+    data = from_arrays(*linear_table(n_rows, 1))
+    plan = STUDIES["audit"](data, (), StudyConfig("audit", repeats=asked), 0).plan
+    assert plan.points[0].repeats == repeats
+    assert [note.code for note in plan.notes] == ["repeats"] * (repeats < 4)

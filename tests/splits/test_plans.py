@@ -8,6 +8,7 @@ from sklearn import model_selection as sk
 from runner import InputError
 from runner.splits import (
     Structure,
+    bootstrap_plan,
     fold_plan,
     growing_plan,
     inner_splits,
@@ -144,3 +145,27 @@ def test_splits_are_not_held(make):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 20 * 10_000 * 8
+
+
+@pytest.mark.parametrize("kind", ["plain", "classes", "groups"])
+def test_more_repeats_leave_the_earlier_ones_as_they_were(kind):
+    rows = random_structure(0, kind)
+    for make in (
+        lambda repeats: sized_plan(rows, [0.4, 0.9], repeats, 1, True, "sizes"),
+        lambda repeats: growing_plan(rows, [0.4, 0.8], repeats, 1, True, "sizes"),
+        lambda repeats: fold_plan(rows, [2, 3], repeats, 1, True),
+        lambda repeats: bootstrap_plan(rows, repeats, 1),
+    ):
+        longer = [(split.train, split.test) for split in make(5) if split.repeat < 2]
+        assert_same(make(2), longer)
+
+
+@pytest.mark.parametrize("kind", ["plain", "classes", "groups"])
+def test_tuning_keeps_the_copies_of_a_row_on_one_side(kind):
+    rows = random_structure(0, kind)
+    outer = next(iter(bootstrap_plan(rows, 1, 0)))
+    inner = inner_splits(rows, outer, 0)
+    assert sorted(np.concatenate([fold.test for fold in inner])) == sorted(outer.train)
+    for fold in inner:
+        assert not set(fold.train) & set(fold.test)
+        assert fold.n_train + fold.n_test == outer.n_train
