@@ -1,5 +1,6 @@
 """Whether the answers in words are true."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -22,6 +23,14 @@ def curve(bench, random, name):
     population = bench.populations[name]
     keys["metrics"] = ["mse" if population.task == "regression" else "accuracy"]
     return fit_sample(runner.learning_curve, population, random, CURVE_ROWS, **keys)
+
+
+def shuffled_curve(bench, random):
+    wine = bench.populations["wine"]
+    rows, _ = wine.draw(random, 100 * CURVE_ROWS)  # so many that a sample hardly repeats one
+    noise = replace(wine, X=wine.X[rows], y=random.permutation(wine.y[rows]))
+    keys = {"sizes": CURVE_SIZES, "repeats": CURVE_REPEATS, "metrics": ["mse"]}
+    return fit_sample(runner.learning_curve, noise, random, CURVE_ROWS, ["knn"], **keys)
 
 
 def doubled(bench, random, name):
@@ -57,6 +66,21 @@ def more_data(bench):
     table = pd.DataFrame(lines).assign(all=f"{len(lines)} curves")
     for key in ("all", "model", "table"):
         yield table.groupby(key, sort=False).mean(numeric_only=True)
+    yield _no_gain(bench)
+
+
+def _no_gain(bench):
+    """With the target shuffled, more rows cannot help kNN."""
+    runs = [each.estimates() for each in bench.repeat(shuffled_curve, 4 * bench.samples)]
+    found = pd.DataFrame([next(advise(run, run.ranked[0]))["numbers"] for run in runs])
+    holds = (found["gain_low"] <= 0) & (found["gain_high"] >= 0)
+    return {
+        "no gain": {
+            "curves": len(runs),
+            "helps": (found["gain_low"] > 0).mean(),
+            "holds": holds.mean(),
+        }
+    }
 
 
 def best_model(bench):

@@ -92,13 +92,20 @@ def _history(estimates: Estimates, main: Estimate) -> Finding:
     else:
         gain = gains[enough]
         helps = False if gain.high < small else None
-        message = f"Train {label} on at least the latest {spans[enough]}"
+        if helps is False:
+            message = f"The latest {spans[enough]} are enough history for {label}"
+        else:
+            message = f"Train {label} on at least the latest {spans[enough]}"
         if too_short:
             message += f": with {spans[enough - 1]}, its {lead.label} is clearly worse."
         else:
-            message += ", the least that was tried: no longer history is clearly better."
-        change = "too small to matter" if helps is False else "within the noise between origins"
-        message += f" Going on to {spans[last]} gains {_with_range(gain)}, which is {change}."
+            message += ", the least that was tried."
+        more = "too small to matter" if helps is False else "lost in the noise between origins"
+        message += (
+            f" Any gain from more is {more}: with {spans[last]}, {lead.label} goes from "
+            f"{number(curve[enough].test)} to {number(curve[last].test)}, and at best improves by "
+            f"{number(max(gain.high, 0), 2)}."
+        )
     numbers = {"recommended": estimates.study.values[curve[enough].place], "helps": helps}
     numbers |= {"rows": round(curve[enough].sizes[TRAIN]), "origins": len(merits)}
     return finding("more_data", "info", label, message, **numbers, **_of(gain))

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from runner.evaluate import TEST, TRAIN
+from runner.evaluate import TEST
 from runner.findings.finding import Finding, finding, listed, number
 from runner.stats.comparisons import NEGLIGIBLE
 from runner.stats.curves import FEWEST_REPEATS, SplitAdvice, advise_split
 from runner.stats.estimates import Estimate, Estimates
+from runner.stats.intervals import ROUNDING
 
 # A size has moved far if its smaller side has changed by this share.
 FAR = 0.25
@@ -30,9 +31,15 @@ def split_size(estimates: Estimates, main: Estimate) -> Iterator[Finding]:
         yield finding("split_size", "info", main.label, message, recommended=None)
         return
     best, low, high = (study.values[advice.sizes[index].place] for index in advice[1:4])
-    sizes = advice.sizes[advice.best].sizes
+    if advice.noise <= ROUNDING**2 * study.spread["mse"]:
+        message = f"Any split size will do for {main.label}: it scores the same on every split."
+        low, high = (study.values[advice.sizes[index].place] for index in (0, -1))
+        yield finding(
+            "split_size", "info", main.label, message, recommended=low, low=low, high=high
+        )
+        return
     # Averaging over all splits leaves the noise of testing every row once.
-    cut = 1 - math.sqrt(sizes[TEST] / sizes.sum())
+    cut = 1 - math.sqrt(1 - advice.sizes[advice.best].train_fraction)
     at_edge = advice.best in (0, len(advice.sizes) - 1)
     amount = f"{low}" if low == high else f"{low} to {high}"
     if isinstance(best, float):
@@ -78,7 +85,7 @@ def moved_sizes(estimates: Estimates, main: Estimate) -> Iterator[Finding]:
         return
     moved = {}
     for each in estimates.along(main.label):
-        asked, reached = study.values[each.place], each.sizes[TRAIN] / study.n_rows
+        asked, reached = study.values[each.place], each.train_fraction
         if not isinstance(asked, float):
             continue
         if abs(reached - asked) > max(FAR * min(asked, 1 - asked), 0.05):

@@ -14,7 +14,7 @@ FEWEST_REPEATS, FEWEST_CURVES = 5, 3
 # Sizes whose error is within this factor of the least are as good as the best.
 NEARLY_BEST = 1.1
 # Repeats share their rows, so however many there are, this share of their variance remains.
-SHARED_VARIANCE = 0.05
+SHARED_VARIANCE = 0.07
 # A model whose training error is under this share of its test error keeps learning for longer.
 FLEXIBLE = 0.7
 
@@ -48,7 +48,7 @@ def advise_split(along: list[Estimate]) -> SplitAdvice | None:
     ]
     if len({each.sizes[TRAIN] for each in sizes}) < 2:
         return None
-    shares = np.array([each.sizes[TRAIN] / each.sizes.sum() for each in sizes])
+    shares = np.array([each.train_fraction for each in sizes])
     errors = -sizes[0].study.lead.sign * np.array([each.test for each in sizes])
     missing = 1 / shares - 1
     slope = max(float(_slope(missing, errors)), 0.0)

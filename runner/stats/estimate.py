@@ -96,6 +96,12 @@ class Estimate:
         return float(self.sizes[TEST] / max(self.sizes[TRAIN], 1))
 
     @property
+    def train_fraction(self) -> float:
+        """The share that a size reached. At an earlier origin, it is of the rows up to there."""
+        rows = self.study.n_rows if self.study.fixed_test else self.sizes.sum()
+        return float(self.sizes[TRAIN] / rows)
+
+    @property
     def samples_the_table(self) -> bool:
         return self.study.shuffled or self.study.leaves_one_out(self.point)
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from runner.data import Dataset
-from runner.evaluate import TRAIN, ScoreTable
+from runner.evaluate import ScoreTable
 from runner.models import BASELINE
 from runner.splits import Split
 from runner.stats.estimate import Estimate
@@ -76,7 +76,7 @@ class Estimates:
         if study.param:
             return max(along, key=lambda each: study.lead.sign * each.test)
         if study.axis == "train_size" and not study.fixed_test:
-            return min(along, key=lambda each: abs(each.sizes[TRAIN] / study.n_rows - USUAL_SHARE))
+            return min(along, key=lambda each: abs(each.train_fraction - USUAL_SHARE))
         if study.axis == "folds":
             folds = [study.points[each.point].folds for each in along]
             return along[np.argmin(np.abs(np.log(np.array(folds) / USUAL_FOLDS)))]

@@ -105,7 +105,7 @@ def _summary(estimates: Estimates) -> pd.DataFrame:
         extras["variance_share"] = _variance_share
     # Only groups and equal times keep a split from reaching the size that was asked for.
     if study.axis == "train_size" and (study.grouped or study.timed):
-        extras["train_fraction"] = lambda each, subset: each.sizes[TRAIN] / study.n_rows
+        extras["train_fraction"] = lambda each, subset: each.train_fraction
     for each in estimates.all:
         count, mean, sd = (array.tolist() for array in each.moments)
         n_splits, values = len(each.splits), each.estimates.tolist()
