@@ -189,7 +189,8 @@ def test_after_an_ablation_it_has_every_column():
 
 def test_a_final_model_that_cannot_be_saved_leaves_the_scores(cli, houses, write):
     write("unsaved.py", UNPICKLABLE_ONCE_FITTED)
-    outcome = cli(HOUSES.replace("ridge", "unsaved.Local") + " refit=true")
+    write("conf/model/local.yaml", "regression:\n  _target_: unsaved.Local\n")
+    outcome = cli(HOUSES.replace("ridge", "local") + " refit=true")
     (found,) = findings(outcome.results, "final_model")
     assert (found["level"], outcome.results.manifest["status"]) == ("warning", "partial")
     assert "could not be saved" in found["message"]
