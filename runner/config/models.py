@@ -60,7 +60,11 @@ def build_model(label: str, source: Any, task: Task) -> Model:
     preprocess = config.preprocess and not is_pairwise(estimator)
     model = Model(label, estimator, preprocess, config.scale, from_yaml)
     nested = {name: value for name, value in config.params.items() if "__" in name}
-    model = model.with_params(_instantiate(label, nested), f"models.{label}.params")
+    try:
+        model = model.with_params(_instantiate(label, nested), f"models.{label}.params")
+    except (AttributeError, RuntimeError, TypeError):
+        _check_clones(label, estimator)
+        raise
     curve = _settings(config, task).get("curve") or config.curve
     known = (
         {*estimator.get_params(), *inspect.signature(type(estimator)).parameters} if curve else ()
@@ -79,6 +83,14 @@ def _check_estimator(label: str, estimator: Any, task: Task) -> None:
             f"model: {label} is no scikit-learn estimator. It must be an instance, "
             "such as Ridge(), with fit, predict and get_params."
         )
+    if (own_task := settled_task([estimator])) not in (None, task):
+        raise InputError(
+            f"model: {label} is for {own_task}, but the target calls for {task}. "
+            "Choose another model, or set dataset.task."
+        )
+
+
+def _check_clones(label: str, estimator: Any) -> None:
     try:
         clone(estimator)
     except (AttributeError, RuntimeError, TypeError) as error:
@@ -86,11 +98,6 @@ def _check_estimator(label: str, estimator: Any, task: Task) -> None:
             f"model: {label} cannot be cloned. Its __init__ must store each parameter unchanged, "
             f"under the parameter's name. {one_line(error)}"
         ) from error
-    if (own_task := settled_task([estimator])) not in (None, task):
-        raise InputError(
-            f"model: {label} is for {own_task}, but the target calls for {task}. "
-            "Choose another model, or set dataset.task."
-        )
 
 
 def tuned(model: Model, grid: Mapping[str, Any]) -> Model:

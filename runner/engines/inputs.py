@@ -10,12 +10,10 @@ from sklearn.pipeline import make_pipeline
 
 from runner.data import take_rows
 from runner.engines.batch import Batch
-from runner.engines.matrices import plain_matrix, source_of, table_of, unwrapped
+from runner.engines.matrices import plain_matrix, source_of, table_of
 from runner.engines.sklearn.traits import traits
 from runner.models import Model, is_pairwise
 from runner.models.encoding import Unsupported
-
-__all__ = ["inputs", "source_rows", "unwrapped"]
 
 
 def inputs(model: Model, batch: Batch, dense: bool = False) -> tuple[Any, Any]:

@@ -73,7 +73,7 @@ def without_columns(
 
         if isinstance(part, ColumnTransformer):
             part.transformers = [(name, own, narrowed(key)) for name, own, key in part.transformers]
-        if np.ndim(getattr(part, "categorical_features", None)):
+        if np.ndim(getattr(part, "categorical_features", 0)):
             part.categorical_features = narrowed(part.categorical_features) or None
         if isinstance(limits := getattr(part, "monotonic_cst", None), dict):
             part.monotonic_cst = {name: sign for name, sign in limits.items() if name not in gone}

@@ -84,7 +84,7 @@ def level_limit(data: Dataset) -> int | None:
     if limit > FEWEST_LEVELS and np.minimum(sizes, limit).sum() > room:
         limits = np.arange(FEWEST_LEVELS, limit + 1)
         widths = sum(np.minimum(size, limits) for size in sizes)
-        limit = int(limits[max(np.searchsorted(widths, room, side="right") - 1, 0)])
+        limit = int(limits[max(int(np.searchsorted(widths, room, side="right")) - 1, 0)])
     return limit if limit < most else None
 
 

@@ -72,7 +72,7 @@ def _leaves(step: Any) -> Iterator[Any]:
     """The transformers that a step applies in turn, each with allowed parameters only."""
     if step is None or (isinstance(step, str) and step == "passthrough"):
         return
-    kind = type(step)
+    kind: type = type(step)
     if kind not in ALLOWED:
         raise Unsupported(f"{kind.__name__} is not one of the usual steps")
     if hasattr(step, "_sklearn_output_config") or hasattr(step, "_metadata_request"):
