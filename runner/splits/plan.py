@@ -160,7 +160,7 @@ def periods(plan: Plan, time: np.ndarray) -> np.ndarray:
 
 
 def check_weights(plan: Plan, weights: np.ndarray | None) -> None:
-    """Refuse splits with nothing to fit. One with nothing to score is left undefined, if not all."""
+    """Refuse a split with nothing to fit, or a point with nothing to score."""
     if weights is None or weights.all():
         return
     remedy = "Leave out the rows of weight 0, or split in another way."
@@ -168,7 +168,8 @@ def check_weights(plan: Plan, weights: np.ndarray | None) -> None:
     for split in islice(plan, MOST_CHECKED_SPLITS):
         if split.n_train and not weights[split.train].any():
             raise InputError(
-                f"dataset.weight: every training row of split {split.position} has weight 0. {remedy}"
+                f"dataset.weight: every training row of split {split.position} has weight 0. "
+                + remedy
             )
         scored[split.point] = scored.get(split.point) or bool(weights[split.test].any())
     if not all(scored.values()):

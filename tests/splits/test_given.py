@@ -91,7 +91,7 @@ def test_every_model_gets_the_same_splits_of_a_users_own_splitter():
 
 
 def test_masks_generators_and_negative_positions():
-    assert scores(cv=((GROUPS != k, GROUPS == k) for k in range(4))) == expected(
+    assert scores(cv=((k != GROUPS, k == GROUPS) for k in range(4))) == expected(
         sk.PredefinedSplit(GROUPS)
     )
     assert scores(cv=[(range(50), range(-10, 0))]) == expected([(ROWS[:50], ROWS[50:])])

@@ -77,7 +77,7 @@ def test_correlated_columns_cover_for_each_other():
 
 
 def test_a_column_that_does_harm_is_named():
-    X, y = simulated(0, 500)
+    X, _ = simulated(0, 500)
     results = runner.ablation("knn", X[["a", "b", "c"]], X["a"] - X["b"], n_jobs=1)
     assert verdict(results)["harmful"] == ["c"]
 

@@ -40,7 +40,7 @@ def test_the_main_job(cli):
         "plots",
     } == {p.name for p in done.folder.glob("[!.]*")}
     assert (done.status, done.err) == (0, "")
-    assert "least_squares engine" in done.out
+    assert done.results.manifest["engines"]["linear"]["engine"] == "least_squares"
     log = FunctionTransformer(np.log)
     columns = make_column_transformer(
         ("passthrough", ["CHAS", "RM"]),
