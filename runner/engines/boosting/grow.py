@@ -99,7 +99,7 @@ def boost(
 
 
 @compiled
-def _run(kind: int, settings: Settings, rows: Rows, histograms: Histograms, tree: Tree) -> None:
+def _run(kind: Any, settings: Settings, rows: Rows, histograms: Histograms, tree: Tree) -> None:
     """Post a job, and work on it until it is done. Its number rises, and tells its kind."""
     counters = pointer(tree.counters, 0)
     counters[DONE] = 0
