@@ -87,7 +87,9 @@ def _study(
     study = STUDIES[options.kind](data, tuple(models), options, settings["seed"])
     study = replace(study, data=data, options=options, **settings)
     check_limits(study, limits or Limits())
-    return replace(study, models=tuple(unwrapped(model, study) for model in study.models))
+    ready = replace(study, models=tuple(unwrapped(model, study) for model in study.models))
+    ready.cache.update(study.cache)  # the table, which is encoded already
+    return ready
 
 
 def describe_run(study: Study, name: str, command: str) -> dict[str, Any]:
