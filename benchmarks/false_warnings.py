@@ -8,7 +8,7 @@ import pandas as pd
 
 import runner
 
-ROWS, TASKS, SEEDS = (60, 200, 1000), ("numbers", "classes"), range(25)
+ROWS, TASKS, SEEDS = (60, 200, 1000), ("numbers", "classes"), range(100, 125)
 DESIGNS = ("shuffled", "weights", "groups", "time")
 CODES = {"missing_marker", "target_leak", "duplicates", "row_order", "group_leak", "drift"}
 CODES |= {"imbalance", "rare_class"}

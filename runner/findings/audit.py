@@ -77,7 +77,8 @@ def follow_ups(
     if setting.ways:
         findings = _with_honest_answers(findings, setting)
     for study in _size_studies(setting) if "sizes" in wanted else ():
-        outcome = yield study
+        is_moot = estimates.study.given and study.options.kind == "split_sweep"
+        outcome = "Given splits leave no size to choose." if is_moot else (yield study)
         if isinstance(outcome, str):
             findings = [*findings, _skipped(study, outcome)]
         else:
@@ -145,11 +146,13 @@ def _leak_study(
     ranked = setting.estimates.ranked
     done = setting.estimates.study.points[ranked[0].point].repeats
     repeats = min(done, _repeats(LEAK_REPEATS, data))
-    keys = {"kind": "cross_validation", "folds": _folds(setting), "repeats": repeats} | keys
+    again = replace(
+        setting.options, kind="cross_validation", folds=_folds(setting), repeats=repeats
+    )
     # Without the leak, another model may be the best.
     labels = tuple(each.label for each in (ranked if leak.other_is_strict else ranked[:1]))
     title = f"Cross-validation {', '.join([*setting.ways, leak.other_way])}"
-    return FollowUp(name, title, data, replace(setting.options, **keys), labels)
+    return FollowUp(name, title, data, replace(again, **keys), labels)
 
 
 def _raised(findings: list[Finding], code: str) -> Finding | None:

@@ -94,7 +94,7 @@ def _repeats(keys: np.ndarray) -> int:
 
 
 def _row_order(data: Dataset, table: ScoreTable) -> Iterator[Finding]:
-    if any(each is not None for each in (data.time, data.groups, data.fold, data.is_test)):
+    if data.time is not None or data.groups is not None or table.study.given:
         return
     target = comparable_target(data, _stretches(data.n_rows))
     n, shuffled = len(target), table.study.shuffled

@@ -3,7 +3,7 @@
 import numpy as np
 
 from runner.evaluate import TRAIN
-from runner.findings.finding import Finding, Level, finding, number
+from runner.findings.finding import Finding, Level, beside, finding, number
 from runner.findings.patterns import ORDER_BLOCKS, ORDER_P, clustering, comparable_target
 from runner.models import BASELINE
 from runner.stats.estimates import Estimate, Estimates
@@ -43,8 +43,8 @@ def drift(estimates: Estimates, estimate: Estimate) -> Finding:
         message += f"{estimate.label} copes with it."
     else:
         message += (
-            f"So {estimate.label}'s gap, {number(train)} to {number(test)}, is no proof of "
-            "overfitting."
+            f"So {estimate.label}'s gap, {beside(train, test)} to {number(test)}, is no proof "
+            "of overfitting."
         )
         message += " Refit often, or model the trend." * study.timed
     numbers = {"train": train, "test": test, "baseline_train": before, "baseline": after}

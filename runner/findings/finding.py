@@ -33,6 +33,11 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:,.{max(digits - 1 - magnitude, 0)}f}"
 
 
+def beside(value: float, other: float) -> str:
+    """A number that reads 0 if it is only rounding beside another, as an exact fit's error is."""
+    return number(0.0 if abs(value) < 1e-12 * abs(other) else value)
+
+
 def listed(names: list[Any], most: int = 6) -> str:
     """As in a sentence: "a, b and c"."""
     words = [str(name) for name in names[:most]]

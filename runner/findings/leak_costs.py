@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -77,8 +78,8 @@ def with_cost(findings: list[Finding], cost: Cost, study: str) -> list[Finding]:
     raised = next(
         (f for f in findings if f["code"] == leak.code and "worth" not in f["numbers"]), None
     )
-    numbers = {"score": cost.own.test, "other_score": cost.other.test, "worth": abs(cost.amount)}
-    numbers |= {"study": study, "proven": cost.proves_leak}
+    numbers: dict[str, Any] = {"score": cost.own.test, "other_score": cost.other.test}
+    numbers |= {"worth": abs(cost.amount), "study": study, "proven": cost.proves_leak}
     numbers |= raised["numbers"] if raised else {}
     level: Level = "warning"
     if raised:

@@ -49,7 +49,7 @@ def _candidates(data: Dataset) -> Iterator[tuple[str, np.ndarray, float]]:
         numbers = [at for at, feature in enumerate(data.features) if feature.kind == "number"]
         tables.append(([feature.name for feature in data.features], data.matrix, numbers))
     for names, table, columns in tables:
-        sample = table[np.ix_(rows, columns)]
+        sample = table[np.ix_(rows, np.array(columns, int))]
         lowest, highest = np.fmin.reduce(sample), np.fmax.reduce(sample)
         for ends, nearest in ((lowest, np.fmin), (highest, np.fmax)):
             at_end = sample == ends

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from runner.evaluate import TEST, TRAIN
 from runner.findings.drift import drift, has_drift
-from runner.findings.finding import Finding, Level, finding, listed, number
+from runner.findings.finding import Finding, Level, beside, finding, listed, number
 from runner.findings.imbalance import imbalance, is_imbalanced
 from runner.findings.markers import missing_markers
 from runner.models import BASELINE
@@ -89,11 +89,11 @@ def _is_simpler(estimates: Estimates, first: Estimate, second: Estimate) -> bool
     return own is not None and other is not None and own.train < other.train
 
 
-def _train_and_test(estimate: Estimate) -> tuple[str, dict[str, float]]:
+def _train_and_test(estimate: Estimate) -> tuple[str, dict[str, Any]]:
     column = len(estimate.study.metrics)
     train, test = estimate.estimates[[TRAIN, TEST], column]
     text = (
-        f"{estimate.study.scored[column].label} {number(train)} on training rows, "
+        f"{estimate.study.scored[column].label} {beside(train, test)} on training rows, "
         f"{number(test)} on test rows"
     )
     return text, {"train": train, "test": test}

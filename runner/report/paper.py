@@ -78,7 +78,7 @@ def _latex_char(char: str) -> str:
         return LATEX[char]
     if char.isascii() or char in LATEX_LETTERS:
         return char
-    letter, *accents = unicodedata.normalize("NFD", char)
+    letter, *accents = list(unicodedata.normalize("NFD", char))
     if ord(char) < 0x180 and letter.isascii() and set(accents) <= LATEX_ACCENTS:
         return char
     # XeLaTeX and LuaLaTeX set the character itself; pdfLaTeX would stop at it.

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.model_selection import KFold
 
 import runner
 from runner.data import from_arrays
@@ -106,3 +107,19 @@ def test_a_useful_category_is_no_proven_leak():
     results = runner.audit("linear", X, y + 3 * random.normal(size=30)[shop], repeats=1)
     assert not findings(results, "group_leak")[0]["numbers"]["proven"]
     assert results.parts["split_sweep"].manifest["data"]["group"] is None
+
+
+def test_an_audit_of_a_panel_weighs_time_and_groups():
+    (X, y), time, firm = clean(), np.arange(300) // 6, np.arange(300) % 6
+    results = runner.audit("tree", X, y + time / 2, time=time, groups=firm, gap=2)
+    assert not findings(results, "skipped")
+    assert {"ungrouped", "shuffled"} < set(results.parts)
+    assert findings(results, "drift") and not findings(results, "overfit")
+
+
+def test_an_audit_keeps_to_given_splits():
+    X, y = clean()
+    results = runner.audit("linear", X, y + np.linspace(0, 3, 300), cv=KFold(3))
+    assert list(results.parts) == ["learning_curve"]
+    assert findings(results, "skipped")[0]["numbers"] == {"study": "split_sweep"}
+    assert not findings(results, "row_order")

@@ -119,6 +119,15 @@ def test_rows_with_different_names_are_not_duplicates(cli, workdir):
         assert bool(findings(done.results, "duplicates")) == copies
 
 
+def test_only_copies_across_a_fixed_test_set_count():
+    X, y = clean()
+    twice = np.arange(240) % 200
+    within = runner.holdout("linear", X.iloc[twice], y[twice], test=(X[200:], y[200:]))
+    assert not findings(within, "duplicates")
+    across = runner.holdout("linear", X[:230], y[:230], test=(X[200:], y[200:]))
+    assert findings(across, "duplicates")[0]["numbers"]["count"] == 30
+
+
 def test_noise_does_not_beat_the_baseline_under_leave_one_out():
     results = runner.cross_validation("knn", linear_table(60)[0], np.arange(60) % 2, folds="loo")
     assert not findings(results, "comparison")[0]["numbers"]["decided"]

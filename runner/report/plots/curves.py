@@ -105,7 +105,7 @@ def _mark_advice(axes: Axes, run: Run, tested: list[Curve], colours: Palette) ->
         ends = [advice.get(end) or advised for end in ("low", "high")]
         # A range of one size has no width but that of its edge.
         edge = 6 * (ends[0] == ends[1])
-        mark = axes.axvspan(*map(place.get, ends), color=ADVISED, linewidth=edge, zorder=0)
+        mark = axes.axvspan(place[ends[0]], place[ends[1]], color=ADVISED, linewidth=edge, zorder=0)
         sizes = " to ".join(map(show_place, dict.fromkeys(ends)))
         yield Patch(color=mark.get_facecolor(), lw=0, label=f"advised size: {sizes}")
     if not run.study.param:

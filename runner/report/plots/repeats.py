@@ -1,7 +1,5 @@
 """What single repeats look like, and how their average settles."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -74,10 +72,11 @@ def _by_repeat(run: Run, model: str) -> np.ndarray:
 
 def _usual_size(run: Run) -> int:
     """The position of the size that findings speak of."""
-    study = run.study
-    shares: Any = [value if value < 1 else value / study.n_rows for value in study.values]
+    study, place = run.study, positions(run)
+    sizes = np.array([place.get(value, np.inf) for value in study.values])
+    shares = np.where(sizes < 1, sizes, sizes / study.n_rows)
     usual = 1.0 if study.fixed_test else USUAL_SHARE
-    return int(np.argmin(np.abs(np.array(shares) - usual)))
+    return int(np.argmin(np.abs(shares - usual)))
 
 
 def _fit_bulk(axes: Axes, values: np.ndarray, percent_left_out: float = 1) -> None:
