@@ -65,36 +65,38 @@ def _scale(run: Run) -> str:
     return "log" if vast else "linear"
 
 
-def _split_noise(run: Run) -> np.ndarray | None:
-    """For each row of the summary, its standard error from the luck of the splits."""
+def _bands(run: Run) -> tuple[str, np.ndarray, np.ndarray]:
+    """What the bands show, and their ends for each row of the summary."""
     summary = run.tables["summary"]
+    y, sd, count, low, high = (
+        summary[name].to_numpy(float)
+        for name in ("estimate", "sd", "n_splits", "ci_low", "ci_high")
+    )
+    error = np.full(len(y), np.nan)
     if "mc_error" in summary:
-        errors = summary["mc_error"].to_numpy(float)
+        error = summary["mc_error"].to_numpy(float)
     elif run.study.axis == "train_size":  # format 1, whose estimates are plain means
-        errors = summary["sd"].to_numpy(float) / np.sqrt(summary["n_splits"].to_numpy(float))
-    else:
-        return None
-    return None if np.isnan(errors).all() else errors
+        error = sd / np.sqrt(count)
+    if not np.isnan(error).all():
+        return "luck of the splits (±2 SE)", y - 2 * error, y + 2 * error
+    # Folds of different sizes have spreads that cannot be compared.
+    if run.study.axis != "folds" and not np.isnan(sd).all():
+        return "±1 sd over splits", y - sd, y + sd
+    return "95% interval", low, high
 
 
 def band_key(run: Run) -> list[Patch]:
     """The legend's entry for the bands, if there are any."""
-    if _split_noise(run) is not None:
-        label = "band: luck of the splits (±2 SE)"
-    elif run.tables["summary"]["ci_low"].notna().any():
-        label = "band: 95% interval"
-    else:
-        return []
-    return [Patch(color="#333333", alpha=0.18, lw=0, label=label)]
+    name, low, _ = _bands(run)
+    entry = Patch(color="#333333", alpha=0.18, lw=0, label=f"band: {name}")
+    return [] if np.isnan(low).all() else [entry]
 
 
 def curves(run: Run, metrics: Sequence[Metric]) -> list[list[Curve]]:
     """For each metric, the training and test curves of every model but the baseline."""
-    summary, place, noise = run.tables["summary"], positions(run), _split_noise(run)
+    summary, place = run.tables["summary"], positions(run)
     x = np.array([place[value] for value in summary[run.study.axis]], float)
-    y, low, high = summary[["estimate", "ci_low", "ci_high"]].to_numpy(float).T
-    if noise is not None:
-        low, high = y - 2 * noise, y + 2 * noise
+    y, (_, low, high) = summary["estimate"].to_numpy(float), _bands(run)
     members: dict[tuple[str, str, str], list[int]] = {}
     names = summary[["metric", "model", "subset"]].to_numpy(object).tolist()
     for row, (metric, model, subset) in enumerate(names):
@@ -104,6 +106,8 @@ def curves(run: Run, metrics: Sequence[Metric]) -> list[list[Curve]]:
     for (metric, model, subset), rows in members.items():
         rows.sort(key=x.__getitem__)
         curve = Curve(model, subset, x[rows], y[rows], low[rows], high[rows])
+        if subset == "train":
+            curve = curve._replace(low=curve.y * np.nan, high=curve.y * np.nan)
         found.setdefault(metric, []).append(curve)
     return [found.get(metric.name, []) for metric in metrics]
 
@@ -119,10 +123,10 @@ def limits(shown: Sequence[Curve], metric: Metric) -> tuple[float, float] | None
             values = np.clip(values, metric.perfect - reach, metric.perfect + reach)
     low, high = values.min(), values.max()
     bands = np.concatenate([values, *(end for c in shown for end in (c.low, c.high))])
-    # A band as wide as its neighbours stays whole: to zoom in on it would pass noise off as shape.
+    # Some room for a band of the usual width: to zoom in on it would pass noise off as shape.
     widths = np.concatenate([c.high - c.low for c in shown])
     usual = np.median(widths[widths >= 0]) if (widths >= 0).any() else 0
-    room = max((high - low) / 2, 0.6 * usual)
+    room = float(np.clip(0.6 * usual, (high - low) / 2, 2 * (high - low)))
     low, high = max(np.nanmin(bands), low - room), min(np.nanmax(bands), high + room)
     return (low, high) if high - low > 1e-9 * abs(high) else None
 
