@@ -131,10 +131,10 @@ def test_printing_says_what_was_left_out():
 
 
 def test_engines_are_named_only_beside_the_fit_times(cli):
-    done = cli("+experiment=holdout model=[linear,svm]")
+    done = cli("+experiment=holdout model=[linear,svm,tree]")
     page = (done.folder / "report.html").read_text(encoding="utf-8")
     assert "time per fit" in page
-    assert not re.search("engine|declined", done.out + page.replace(">engine</th>", ""))
+    assert not re.search("engine|declined|unchecked", done.out + page.replace(">engine</th>", ""))
 
 
 def test_saving_never_overwrites(tmp_path):
