@@ -24,7 +24,7 @@ PARTS = {
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path, help="with hour.csv, ames.csv and winequality-red.csv")
 parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
-parser.add_argument("--samples", type=int, default=40, help="of each table and size")
+parser.add_argument("--samples", type=int, default=80, help="of each table and size")
 parser.add_argument("--cache", type=Path, help="keep the fits here, to try methods without them")
 options = parser.parse_args()
 bench = Bench(options.folder, options.samples, options.cache)

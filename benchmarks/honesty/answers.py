@@ -71,7 +71,7 @@ def more_data(bench):
 
 def _no_gain(bench):
     """With the target shuffled, more rows cannot help kNN."""
-    runs = [each.estimates() for each in bench.repeat(shuffled_curve, 4 * bench.samples)]
+    runs = [each.estimates() for each in bench.repeat(shuffled_curve, 2 * bench.samples)]
     found = pd.DataFrame([next(advise(run, run.ranked[0]))["numbers"] for run in runs])
     holds = (found["gain_low"] <= 0) & (found["gain_high"] >= 0)
     return {

@@ -80,10 +80,15 @@ class Fits:
         self.described = table.study.describe()
         for name in ("done", "values", "sizes", "point", "repeat"):
             setattr(self, name, getattr(table, name))
+        if table.done.shape[1] == 1:
+            self.predictions = [table.kept(model, 0) for model in range(len(table.done))]
         self.sums = [
             [table.row_sums(model, point) for point in range(len(table.study.points))]
             for model in range(len(table.done))
         ]
+
+    def kept(self, model, point):
+        return self.predictions[model]
 
     def row_sums(self, model, point):
         return self.sums[model][point]

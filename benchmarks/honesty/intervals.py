@@ -17,6 +17,7 @@ DESIGNS = {
     "5 folds": (runner.cross_validation, {"folds": 5}),
     "5x4 folds": (runner.cross_validation, {"folds": 5, "repeats": 4}),
     "50 splits": (runner.holdout, {"train_size": 0.8, "repeats": 50}),
+    "1 split": (runner.holdout, {"train_size": 0.8}),
 }
 REPEATED_ON = ("hour", "wine", "ames", "hour, busy", "wine, 7 or more", "hour by day")
 TIED_ON = ("hour", "wine", "ames", "hour, busy", "wine, 6 or more", "digits", "hour by day")
@@ -51,6 +52,7 @@ def settings(bench):
     """Each table, size and design: the estimates on its samples, and the truth."""
     planned = list(product(bench.populations, SIZES, ["5 folds"]))
     planned += product(REPEATED_ON, SIZES[:1], ["5x4 folds", "50 splits"])
+    planned += product(REPEATED_ON, SIZES[1:], ["1 split"])
     found = []
     for name, n, design in planned:
         fits = bench.repeat(study, bench.samples, name, n, design)
@@ -75,7 +77,7 @@ def coverage(bench):
             for column, metric in enumerate(run.study.metrics):
                 (low, high), value = estimate.intervals[column], true[label][metric.name]
                 old_low, old_high = reference.interval(estimate, column)
-                if not np.isnan(low + old_low):
+                if not np.isnan(low):
                     found = {"rows": low <= value <= high, "splits": old_low <= value <= old_high}
                     widths = {"width": high - low, "old width": old_high - old_low}
                     lines.append(setting | {"model": label, "metric": metric.name} | found | widths)
@@ -83,10 +85,12 @@ def coverage(bench):
     by_setting = pd.DataFrame(lines).groupby(keys, sort=False)
     means = by_setting.mean().assign(samples=by_setting.size())
     means["width"] /= means.pop("old width")
+    means.loc[means["width"].isna(), "splits"] = np.nan  # one split has no corrected t
     summary = {"rows": "mean", "splits": "mean", "width": "mean", "samples": "sum"}
     five = means.loc["5 folds"]
     yield five.groupby("metric", sort=False).agg(summary)
-    yield means.groupby(["design", "kind", "metric"], sort=False).agg(summary)
+    yield means.groupby(["design", "kind"], sort=False).agg(summary)
+    yield means.groupby("design", sort=False).agg(summary)
     yield five.nsmallest(15, "rows")
 
 
@@ -106,6 +110,8 @@ def comparisons(bench):
 
     lines = []
     for setting, runs, true in settings(bench):
+        if setting["design"] == "1 split":
+            continue
         for (a, b), run in product(combinations(true, 2), runs):
             for metric, tests in _tests(run.get(a, 0), run.get(b, 0)):
                 gap = true[a][metric.name] - true[b][metric.name]

@@ -76,7 +76,7 @@ def compare(a: Estimate, b: Estimate) -> Comparison:
         t = np.where(tied, 0.0, difference / error)
     half = stdtrit(degrees, 0.975) * error
     least, most = np.abs(difference) - half, np.abs(difference) + half
-    for column in np.flatnonzero(~tied & ~constant):
+    for column in np.flatnonzero(~tied & ~constant) if _has_ratios(a, b) else ():
         if by_ratio := _by_ratio(a, b, column, least[column]):
             t[column], degrees[column], least[column] = by_ratio
             t[column] *= np.sign(difference[column])
@@ -88,6 +88,13 @@ def compare(a: Estimate, b: Estimate) -> Comparison:
     return Comparison(a, b, difference, low, high, t, p_value, p_value, chance, upsets)
 
 
+def _has_ratios(a: Estimate, b: Estimate) -> bool:
+    study = a.study
+    if study.task != "regression" or study.sides_overlap or not (a.varies_by_rows and b.rows):
+        return False
+    return (a.samples_the_table or study.timed) and np.array_equal(a.splits, b.splits)
+
+
 def _by_ratio(
     a: Estimate, b: Estimate, column: int, least: float
 ) -> tuple[float, float, float] | None:
@@ -95,12 +102,7 @@ def _by_ratio(
 
     Hard rows or groups raise both models' errors, which blurs their difference but not their ratio.
     """
-    study = a.study
-    if study.task != "regression" or not (a.varies_by_rows and b.rows) or math.isnan(least):
-        return None
-    if not (a.samples_the_table or study.timed) or not np.array_equal(a.splits, b.splits):
-        return None
-    perfect, losses = study.metrics[column].perfect, []
+    perfect, losses = a.study.metrics[column].perfect, []
     for each in (a, b):
         found = each.row_scores.get(each.names[column])
         if found is None or not (loss := abs(each.estimates[TEST, column] - (perfect or 0.0))):
@@ -129,7 +131,7 @@ def _difference(a: Estimate, b: Estimate) -> tuple[np.ndarray, uncertainty.Error
     own = by_split = a.scores[of_a, TEST, shown] - b.scores[of_b, TEST, shown]
     if same_splits and (a.steady or a.varies_by_rows or a.tested):
         difference = (a.estimates - b.estimates)[TEST, shown]
-        by_split = (a.by_split - b.by_split)[:, shown]
+        by_split = a.by_split - b.by_split
     else:
         difference = moments(by_split)[1]
     error, degrees = uncertainty.errors_over_splits(a, by_split)

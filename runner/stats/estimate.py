@@ -9,7 +9,7 @@ import numpy as np
 from runner.evaluate import TEST, TRAIN
 from runner.metrics import Metric, score
 from runner.models import BASELINE
-from runner.stats.influence import MEANS_OVER_ROWS, SPREADS, RowScores, builtin_name
+from runner.stats.influence import MEANS_OVER_ROWS, RowScore, RowScores
 from runner.stats.intervals import Interval, log_slope, moments
 from runner.stats.resampling import TestedRows
 from runner.stats.rows import RowLosses
@@ -25,6 +25,7 @@ class Estimate:
     """Arrays with an axis of metrics follow `study.scored`."""
 
     study: StudyInfo
+    names: list[str | None]  # of the metrics, as `row_scores` knows them
     model: int  # a position in study.models
     place: int  # on the axis
     point: int  # of the plan
@@ -129,28 +130,16 @@ class Estimate:
         return RowScores(self.rows)
 
     @cached_property
-    def names(self) -> list[str | None]:
-        """Each metric's name among those that rows can give."""
-        own = len(self.study.metrics)
-        supporting = [metric.name for metric in self.study.scored[own:]]
-        return [
-            *map(builtin_name, self.study.metrics),
-            *(
-                name if name in (*SPREADS, "mse", "mae", "balanced_accuracy") else None
-                for name in supporting
-            ),
-        ]
-
-    @cached_property
     def by_split(self) -> np.ndarray:
-        """Each split's test scores, with pooled metrics as linear functions of their loss."""
-        study, scores = self.study, self.scores[:, TEST].copy()
+        """Each split's test scores in the user's metrics; pooled ones are linear in their loss."""
+        study, estimates = self.study, self.estimates[TEST].tolist()
+        scores = self.scores[:, TEST, : len(study.metrics)].copy()
         for column, metric in enumerate(study.metrics):
             if metric.pooled_from:
                 loss = study.support[metric.pooled_from]
-                mean, estimate = self.estimates[TEST, loss], self.estimates[TEST, column]
+                mean, estimate = estimates[loss], estimates[column]
                 slope = log_slope(metric, estimate) / mean if mean else 0.0
-                scores[:, column] = estimate + slope * (scores[:, loss] - mean)
+                scores[:, column] = slope * self.scores[:, TEST, loss] + (estimate - slope * mean)
         return scores
 
     @cached_property
@@ -158,7 +147,7 @@ class Estimate:
         """Of the test estimates: their standard deviation over seeds, on this same table."""
         study, point = self.study, self.study.points[self.point]
         if not study.shuffled or point.repeats < 2 or self.tested:
-            return np.full(len(study.scored), np.nan)
+            return np.full(len(study.metrics), np.nan)
         scores = self.by_split
         if point.folds > 1 and len(scores) == point.repeats * point.folds:
             scores = moments(scores.reshape(point.repeats, point.folds, -1).swapaxes(0, 1))[1]
@@ -170,33 +159,36 @@ class Estimate:
             left = {loss: self.rows.noise_left(loss, train_share) for loss in losses}
             for column, metric in enumerate(study.metrics):
                 name = metric.pooled_from or self.names[column]
-                if self._averages_rows(name):
+                if name in self._averaged:
                     errors[column] *= left.get(str(name), left[losses[-1]])
         return errors
 
-    def _averages_rows(self, name: str | None) -> bool:
+    @cached_property
+    def _averaged(self) -> dict[str | None, RowScore]:
+        """By name, the metrics whose steady estimate is an average over rows."""
+        pairs = zip(self.study.scored, self.names, strict=True)
+        names = {name: None for metric, name in pairs if not metric.pooled_from}
         # Pooling would count against a baseline whose commonest class changes with the split.
         if self.label == BASELINE and self.study.task == "classification":
-            name = name if name in MEANS_OVER_ROWS else None
-        return self.row_scores.get(name) is not None
+            names = {name: None for name in names if name in MEANS_OVER_ROWS}
+        return {name: found for name in names if (found := self.row_scores.get(name))}
 
     def _from_rows(self, estimates: np.ndarray) -> None:
         """Even out how often each row was tested, and how often it was trained on."""
         assert self.rows
         trained = self.rows.trained
-        if trained is None and math.isclose(self.sizes.sum(), self.study.n_rows):
+        if trained is None and math.isclose(sum(self.sizes), self.study.n_rows):
             trained = len(self.splits) - self.rows.count
         shares = None if trained is None else self.rows.as_shares(trained * self.rows.known)
+        plain = estimates[TRAIN].tolist()
         for column, (metric, name) in enumerate(zip(self.study.scored, self.names, strict=True)):
-            if metric.pooled_from or not self._averages_rows(name):
+            if not (found := self._averaged.get(name)):
                 continue
-            found = self.row_scores.get(name)
-            assert found
-            estimates[TEST, column] = _clipped(metric, found.value)
+            estimates[TEST, column] = _clipped(metric, value := float(found.value))
             if shares is not None:
                 perfect = metric.perfect or 0.0
-                test, train = found.value - perfect, estimates[TRAIN, column] - perfect
-                on_trained = test + shares @ found.influence
+                test, train = value - perfect, plain[column] - perfect
+                on_trained = test + float(np.dot(shares, found.influence))
                 if test * on_trained > 0:
                     # The more a model memorises, the less its training error follows hard rows.
                     train *= (test / on_trained) ** min(abs(train / test), 1)

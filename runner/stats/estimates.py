@@ -12,6 +12,7 @@ from runner.evaluate import ScoreTable
 from runner.models import BASELINE
 from runner.splits import Split
 from runner.stats.estimate import Estimate
+from runner.stats.influence import row_names
 from runner.stats.resampling import FEWEST_UNITS, TestedRows, replicates
 from runner.stats.rows import RowLosses
 
@@ -36,7 +37,7 @@ class Estimates:
         self._plan = plan
         self.table, self.data, self.study, self.seed = table, data, table.study, seed
         self._by_place: dict[tuple[str, int], Estimate] = {}
-        points = self.study.axis_points
+        points, names = self.study.axis_points, row_names(self.study)
         resampled = [self._resampled(point) for point in points]
         for model, (label, own_place) in enumerate(self.study.models):
             rows = None
@@ -49,7 +50,17 @@ class Estimates:
                 tested, resamples = resampled[point].get(model, (None, None))
                 rows = self._row_losses(model, point, tested, smaller=rows)
                 self._by_place[label, place] = Estimate(
-                    self.study, model, place, point, splits, scores, sizes, rows, tested, resamples
+                    self.study,
+                    names,
+                    model,
+                    place,
+                    point,
+                    splits,
+                    scores,
+                    sizes,
+                    rows,
+                    tested,
+                    resamples,
                 )
 
     @property

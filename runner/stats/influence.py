@@ -9,6 +9,7 @@ import numpy as np
 from runner.metrics import METRICS, Metric
 from runner.metrics.losses import placement_weights
 from runner.stats.rows import RowLosses
+from runner.study import StudyInfo
 
 FROM_CONFUSION = ("precision", "recall", "f1", "balanced_accuracy", "mcc")
 MEANS_OVER_ROWS = ("mse", "mae", "accuracy", "log_loss", "brier")
@@ -22,9 +23,16 @@ class RowScore(NamedTuple):
     influence: np.ndarray
 
 
-def builtin_name(metric: Metric) -> str | None:
-    """Users may rename a built-in metric, or give its name to a function of their own."""
-    return next((name for name, each in METRICS.items() if each.compute is metric.compute), None)
+def row_names(study: StudyInfo) -> list[str | None]:
+    """Each scored metric's name here.
+
+    Users may rename a built-in metric, or give its name to a function of their own.
+    """
+    known = {id(each.compute): name for name, each in METRICS.items()}
+    own, supporting = study.metrics, study.scored[len(study.metrics) :]
+    return [known.get(id(each.compute)) for each in own] + [
+        each.name if each.name in (*SPREADS, *METRICS) else None for each in supporting
+    ]
 
 
 class RowScores:
@@ -62,8 +70,7 @@ class RowScores:
         if name in MEANS_OVER_ROWS:
             return self._mean(means[name]) if name in means else None
         if name in SPREADS:
-            deviation = np.abs(self.data.y - self.rows.shares @ self.data.y)
-            return self._mean(deviation**2 if name == "spread_mse" else deviation)
+            return self._mean(self._deviation**2 if name == "spread_mse" else self._deviation)
         if name == "mape":
             known, size = self.rows.known, np.abs(self.data.y)
             return self._mean(means["mae"] / np.where(known, size, 1))
@@ -73,8 +80,12 @@ class RowScores:
             return self._roc_auc() if "placed" in self.rows.sums else None
         return self._pooled(METRICS[name]) if METRICS[name].pooled_from else None
 
+    @cached_property
+    def _deviation(self) -> np.ndarray:
+        return np.abs(self.data.y - self.rows.shares @ self.data.y)
+
     def _mean(self, losses: np.ndarray) -> RowScore:
-        value = self.rows.shares @ losses
+        value = np.dot(self.rows.shares, losses)
         return RowScore(value, losses - value)
 
     def _pooled(self, metric: Metric) -> RowScore | None:

@@ -22,6 +22,11 @@ def quantile(degrees: float) -> float:
 
 def moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The count, mean and standard deviation down each column, of the values that are defined."""
+    n, total = len(values), np.add.reduce(values)
+    empty = np.isnan(total)
+    if n > 1 and np.count_nonzero(np.isnan(values)) == n * np.count_nonzero(empty):  # no gaps
+        mean = total / n
+        return n * ~empty, mean, np.sqrt(np.add.reduce(np.square(values - mean)) / (n - 1))
     defined = ~np.isnan(values)
     count = defined.sum(axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):

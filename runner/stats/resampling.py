@@ -33,8 +33,7 @@ class TestedRows:
         by_row[kept["row"][tested]] = tested
         tested = by_row[by_row >= 0]
         rows = kept["row"][tested]
-        weights = None if data.weights is None else data.weights[rows]
-        truth = Truth(data.y[rows], data.classes, data.positive, weights)
+        truth = Truth.of(data).at(rows)
         given = {name: kept[name] for name in ("values", "scores", "probabilities") if name in kept}
         # Scores are often the probabilities themselves, and are then copied once.
         distinct = {id(array): array for array in given.values()}

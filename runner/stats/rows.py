@@ -99,9 +99,11 @@ class RowLosses:
     @property
     def variance_share(self) -> float:
         """The share of the MSE that comes from a row's prediction changing between splits."""
-        repeats = np.maximum(self.count - 1, 0)
-        shares = self.as_shares(repeats > 0)
-        variance = shares @ (self.prediction_variance * self.count / np.maximum(repeats, 1))
+        repeated = self.count > 1
+        if not repeated.any():
+            return math.nan
+        shares = self.as_shares(repeated)
+        variance = shares @ (self.prediction_variance * self.count / np.maximum(self.count - 1, 1))
         mse = shares @ self.means["mse"]
         return min(variance / mse, 1.0) if mse else math.nan
 

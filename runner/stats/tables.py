@@ -1,7 +1,6 @@
 """The tables of a run."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -14,12 +13,11 @@ from runner.stats.bootstrap import bootstrap_tables
 from runner.stats.comparisons import compare_all
 from runner.stats.diagnostics import diagnostic_tables
 from runner.stats.estimates import Estimate, Estimates
-from runner.stats.intervals import NO_INTERVAL
 from runner.stats.periods import period_tables
 from runner.stats.permutations import permutation_tables
 from runner.study import StudyInfo
 
-SUBSETS = np.array(["train", "test"], object)
+SUBSETS = pd.array(["train", "test"], dtype="str")
 STATISTICS = ["mean", "sd", "estimate", "ci_low", "ci_high", "n_splits", "n_undefined", "mc_error"]
 COMPARED = ["difference", "ci_low", "ci_high", "t", "p_value", "p_adjusted", "prob_a_better"]
 # Each gives the tables of one kind of study, and none for the others.
@@ -32,57 +30,59 @@ MORE_TABLES: tuple[Callable[[Estimates], dict[str, pd.DataFrame]], ...] = (
 
 
 def make_tables(estimates: Estimates) -> dict[str, pd.DataFrame]:
-    study = estimates.study
-    tables = {"scores": _scores(estimates), "summary": _summary(estimates)}
+    study, frames = estimates.study, _Frames(estimates.study)
+    tables = {"scores": _scores(estimates, frames), "summary": _summary(estimates, frames)}
     if len(study.labels) > 1:
-        tables["comparison"] = _comparison(estimates)
+        tables["comparison"] = _comparison(estimates, frames)
     if chosen := _chosen(estimates):
-        tables["tuning"] = _tuning(estimates, chosen)
+        tables["tuning"] = _tuning(estimates, frames, chosen)
     if study.diagnostics and estimates.data is not None:
         tables |= diagnostic_tables(estimates.table, estimates.data)
     if rows := [_rows(each) for each in map(estimates.main, study.labels) if each and each.rows]:
         joined = {name: np.concatenate([each[name] for each in rows]) for name in rows[0]}
-        joined["model"] = pd.array(study.labels, dtype="str").take(joined["model"])
-        tables["rows"] = _with_axis(joined, study)
+        tables["rows"] = frames.make(joined)
     if estimates.table.engines:
-        tables["timings"] = _timings(estimates)
+        tables["timings"] = _timings(estimates, frames)
     for more in MORE_TABLES:
         tables |= more(estimates)
     return tables
 
 
-def _with_axis(columns: dict[str, Any], study: StudyInfo) -> pd.DataFrame:
-    """A frame in which the column `place`, of positions on the axis, gives way to the axis."""
-    kinds = {type(value) for value in study.values}
-    values = pd.Series(
-        study.values, dtype=object if len(kinds) > 1 and kinds - {int, float} else None
-    )
-    named = {}
-    for name, column in columns.items():
-        if name != "place":
-            named[name] = column
-        elif study.axis:
-            named[study.axis] = values.array.take(np.asarray(column, int))
-    return pd.DataFrame(named, copy=False)
+class _Frames:
+    """Makes frames from columns in which models, places, subsets and metrics are positions."""
 
+    def __init__(self, study: StudyInfo) -> None:
+        kinds = {type(value) for value in study.values}
+        mixed = len(kinds) > 1 and kinds - {int, float}
+        labels = pd.array([label for label, _ in study.models], dtype="str")
+        self.axis = study.axis
+        self.values: dict[str, Any] = dict.fromkeys(("model", "model_a", "model_b"), labels) | {
+            "place": pd.Series(study.values, dtype=object if mixed else None).array,
+            "subset": SUBSETS,
+            "metric": pd.array([metric.name for metric in study.metrics], dtype="str"),
+        }
 
-def _from_lines(lines: list[tuple[Any, ...]], names: list[str], study: StudyInfo) -> pd.DataFrame:
-    columns = zip(*lines, strict=True) if lines else [()] * len(names)
-    return _with_axis(dict(zip(names, map(list, columns), strict=True)), study)
+    def make(self, columns: dict[str, Any], metrics: Iterable[Any] = ()) -> pd.DataFrame:
+        named = {}
+        for name, column in columns.items():
+            if title := self.axis if name == "place" else name:
+                values = self.values.get(name)
+                named[title] = column if values is None else values.take(np.asarray(column, int))
+        return pd.DataFrame(named | dict(metrics), copy=False)
 
 
 def _split_columns(estimates: Estimates, model: np.ndarray, split: np.ndarray) -> dict[str, Any]:
     table, models = estimates.table, estimates.study.models
     own_place = np.array([-1 if place is None else place for _, place in models])[model]
     return {
-        "model": pd.array([label for label, _ in models], dtype="str").take(model),
+        "model": model,
         "place": np.where(own_place < 0, table.point[split], own_place),
         "repeat": table.repeat[split],
         "fold": table.fold[split],
     }
 
 
-def _scores(estimates: Estimates) -> pd.DataFrame:
+def _scores(estimates: Estimates, frames: _Frames) -> pd.DataFrame:
     table, study = estimates.table, estimates.study
     by_point = np.argsort(table.point, kind="stable")
     by_point = by_point[table.point[by_point] < len(study.axis_points)]
@@ -91,46 +91,49 @@ def _scores(estimates: Estimates) -> pd.DataFrame:
     columns = _split_columns(estimates, model, split) | {
         "n_train": table.sizes[split, TRAIN],
         "n_test": table.sizes[split, TEST],
-        "subset": pd.array(SUBSETS, dtype="str").take(subset),
+        "subset": subset,
     }
-    for column, metric in enumerate(study.metrics):
-        columns[metric.name] = table.values[model, split, subset, column]
-    return _with_axis(columns, study)
+    values = table.values[model, split, subset, : len(study.metrics)].T.copy()
+    return frames.make(columns, zip((each.name for each in study.metrics), values, strict=True))
 
 
-def _summary(estimates: Estimates) -> pd.DataFrame:
-    study, lines = estimates.study, []
-    extras = {}
-    if study.task == "regression" and any(map(_repeats_rows, estimates.all)):
-        extras["variance_share"] = _variance_share
+def _summary(estimates: Estimates, frames: _Frames) -> pd.DataFrame:
+    study, every = estimates.study, estimates.all
+    n_metrics = len(study.metrics)
+    # By statistic, estimate, subset and metric.
+    values = np.full((7, len(every), 2, n_metrics), np.nan)
+    shown = np.zeros(values.shape[1:], bool)
+    for index, each in enumerate(every):
+        values[:4, index] = np.array([*each.moments, each.estimates])[..., :n_metrics]
+        values[4:6, index, TEST] = np.array(each.intervals[:n_metrics]).T
+        values[6, index, TEST] = each.monte_carlo_errors
+        shown[index] = each.sizes[:, None] > 0
+    owner, subset, metric = np.nonzero(shown)
+    count, mean, sd, estimate, low, high, mc_error = values[:, shown]
+    identities = [(each.model, each.place, len(each.splits)) for each in every]
+    model, place, n_splits = np.array(identities, int).reshape(-1, 3)[owner].T
+    statistics = mean, sd, estimate, low, high, n_splits, n_splits - count.astype(int), mc_error
+    columns = {"model": model, "place": place, "subset": subset, "metric": metric}
+    columns |= zip(STATISTICS, statistics, strict=True)
+    if study.task == "regression":
+        shares = np.array([each.rows.variance_share if each.rows else np.nan for each in every])
+        if not np.isnan(shares).all():
+            columns["variance_share"] = np.where(subset == TEST, shares[owner], np.nan)
     # Only groups and equal times keep a split from reaching the size that was asked for.
     if study.axis == "train_size" and (study.grouped or study.timed):
-        extras["train_fraction"] = lambda each, subset: each.train_fraction
-    for each in estimates.all:
-        count, mean, sd = (array.tolist() for array in each.moments)
-        n_splits, values = len(each.splits), each.estimates.tolist()
-        for subset in np.flatnonzero(each.sizes).tolist():
-            more = [extra(each, subset) for extra in extras.values()]
-            lines += [
-                (
-                    *(each.label, each.place, SUBSETS[subset], metric.name),
-                    *(mean[subset][column], sd[subset][column], values[subset][column]),
-                    *(each.intervals[column] if subset == TEST else NO_INTERVAL),
-                    *(n_splits, n_splits - count[subset][column]),
-                    each.monte_carlo_errors[column] if subset == TEST else math.nan,
-                    *more,
-                )
-                for column, metric in enumerate(study.metrics)
-            ]
-    return _from_lines(lines, ["model", "place", "subset", "metric", *STATISTICS, *extras], study)
+        columns["train_fraction"] = np.array([each.train_fraction for each in every])[owner]
+    return frames.make(columns)
 
 
-def _repeats_rows(estimate: Estimate) -> bool:
-    return estimate.rows is not None and estimate.rows.count.max() > 1
-
-
-def _variance_share(estimate: Estimate, subset: int) -> float:
-    return estimate.rows.variance_share if estimate.rows and subset == TEST else math.nan
+def _comparison(estimates: Estimates, frames: _Frames) -> pd.DataFrame:
+    n_metrics, places = len(estimates.study.metrics), range(len(estimates.study.values))
+    pairs = [pair for place in places for pair in compare_all(estimates.at(place))]
+    identities = [(pair.a.model, pair.b.model, pair.a.place) for pair in pairs]
+    a, b, place = np.array(identities, int).reshape(-1, 3).repeat(n_metrics, axis=0).T
+    columns = {"model_a": a, "model_b": b, "place": place, "metric": np.arange(len(a)) % n_metrics}
+    for name in COMPARED:
+        columns[name] = np.array([getattr(pair, name) for pair in pairs], float).ravel()
+    return frames.make(columns)
 
 
 def _rows(estimate: Estimate) -> dict[str, np.ndarray]:
@@ -138,7 +141,7 @@ def _rows(estimate: Estimate) -> dict[str, np.ndarray]:
     data, tested = estimate.rows.data, np.flatnonzero(estimate.rows.tested)
     mean, sd, loss = (column[tested] for column in estimate.rows.describe())
     return {
-        "model": np.full(len(tested), estimate.study.labels.index(estimate.label)),
+        "model": np.full(len(tested), estimate.model),
         "place": np.full(len(tested), estimate.place),
         "row": data.rows[tested],
         "actual": data.labels[tested],
@@ -149,30 +152,15 @@ def _rows(estimate: Estimate) -> dict[str, np.ndarray]:
     }
 
 
-def _timings(estimates: Estimates) -> pd.DataFrame:
-    table = estimates.table
-    lines = [
-        (
-            *(each.label, each.place, table.engines[each.model]),
-            table.seconds[each.model, each.splits].mean(),
-        )
-        for each in estimates.all
-        if each.label != BASELINE
-    ]
-    return _from_lines(lines, ["model", "place", "engine", "seconds_per_fit"], estimates.study)
-
-
-def _comparison(estimates: Estimates) -> pd.DataFrame:
-    study = estimates.study
-    lines = [
-        (pair.a.label, pair.b.label, place, metric.name, *values)
-        for place in range(len(study.values))
-        for pair in compare_all(estimates.at(place))
-        for metric, *values in zip(
-            study.metrics, *(getattr(pair, n) for n in COMPARED), strict=True
-        )
-    ]
-    return _from_lines(lines, ["model_a", "model_b", "place", "metric", *COMPARED], study)
+def _timings(estimates: Estimates, frames: _Frames) -> pd.DataFrame:
+    table, fitted = estimates.table, [each for each in estimates.all if each.label != BASELINE]
+    columns = {
+        "model": [each.model for each in fitted],
+        "place": [each.place for each in fitted],
+        "engine": pd.array([table.engines[each.model] for each in fitted], dtype="str"),
+        "seconds_per_fit": np.array([table.seconds[e.model, e.splits].mean() for e in fitted]),
+    }
+    return frames.make(columns)
 
 
 def _chosen(estimates: Estimates) -> list[tuple[int, int, str, str]]:
@@ -185,7 +173,9 @@ def _chosen(estimates: Estimates) -> list[tuple[int, int, str, str]]:
     ]
 
 
-def _tuning(estimates: Estimates, chosen: list[tuple[int, int, str, str]]) -> pd.DataFrame:
+def _tuning(
+    estimates: Estimates, frames: _Frames, chosen: list[tuple[int, int, str, str]]
+) -> pd.DataFrame:
     model, split, param, value = zip(*chosen, strict=True)
     columns = _split_columns(estimates, np.array(model), np.array(split))
-    return _with_axis(columns | {"param": list(param), "value": list(value)}, estimates.study)
+    return frames.make(columns | {"param": list(param), "value": list(value)})
