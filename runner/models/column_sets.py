@@ -65,7 +65,9 @@ def _listed(names: Any) -> list[Any]:
 
 
 def _names(wanted: Any, columns: list[str], data: Dataset) -> list[str]:
-    names = list(dict.fromkeys(str(name).strip() for name in _listed(wanted)))
+    names = [str(name).strip() for name in _listed(wanted)]
+    # An array's columns are called x0, x1 and so on, and go by position too.
+    names = [f"x{name}" if name.isdigit() and f"x{name}" in columns else name for name in names]
     for name in names:
         if name in data.left_out:
             raise InputError(
@@ -73,4 +75,4 @@ def _names(wanted: Any, columns: list[str], data: Dataset) -> list[str]:
             )
         if name not in columns:
             raise InputError(f'study.columns: there is no "{name}". {suggest(name, columns)}')
-    return names
+    return list(dict.fromkeys(names))

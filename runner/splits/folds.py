@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -183,5 +184,4 @@ def _k_fold(rows: Structure, point: Point, random: np.random.RandomState | None)
             # The rare_class finding says this, with the class's name.
             warnings.filterwarnings("ignore", "The least populated class")
             first = next(pairs)
-        yield Split(*first, rows.n)
-        yield from (Split(*pair, rows.n) for pair in pairs)
+        yield from (Split(train, test, rows.n) for train, test in chain([first], pairs))

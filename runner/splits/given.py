@@ -18,8 +18,13 @@ from runner.splits.timeline import is_panel
 MOST_SPLITS = 1_000_000
 SHUFFLE_SPLITS = (sk.ShuffleSplit, sk.StratifiedShuffleSplit, sk.GroupShuffleSplit)
 LEAVE_ONE_OUT = (sk.LeaveOneOut, sk.LeaveOneGroupOut)
-NEED_GROUPS = (sk.GroupKFold, sk.GroupShuffleSplit, sk.StratifiedGroupKFold)
-NEED_GROUPS += (sk.LeaveOneGroupOut, sk.LeavePGroupsOut)
+NEED_GROUPS = (
+    sk.GroupKFold,
+    sk.GroupShuffleSplit,
+    sk.StratifiedGroupKFold,
+    sk.LeaveOneGroupOut,
+    sk.LeavePGroupsOut,
+)
 
 Pair = tuple[np.ndarray, np.ndarray]
 
@@ -182,7 +187,7 @@ def _leaks(rows: Structure, splits: list[Split]) -> Iterator[Note]:
     def sharing(codes: np.ndarray, suspects: Iterable[Split]) -> int:
         return sum(bool(np.isin(codes[each.test], codes[each.train]).any()) for each in suspects)
 
-    flattered = "so the scores flatter the models, and no interval or p value is given"
+    flattered = "so the scores flatter the models, and no interval or test of a difference is given"
     time, past = rows.time, 0
     if time is not None:
         past = sum(bool(time[each.test].min() <= time[each.train].max()) for each in splits)

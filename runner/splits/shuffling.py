@@ -44,7 +44,8 @@ def random_splits(rows: Structure, n_train: int, seed: int, orders: Shared) -> I
     if not _can_stratify(rows, n_train):
         return (Split(order[n_test:], order[:n_test], rows.n) for order in orders.stream())
     draw = StratifiedShuffleSplit(ENDLESS, train_size=n_train, test_size=n_test, random_state=seed)
-    return (Split(*pair, rows.n) for pair in draw.split(np.empty(rows.n), rows.classes))
+    pairs = draw.split(np.empty(rows.n), rows.classes)
+    return (Split(train, test, rows.n) for train, test in pairs)
 
 
 def describe(rows: Structure, counts: list[int]) -> str:

@@ -42,20 +42,22 @@ def _losses(estimates: Estimates) -> list[Loss]:
         if label == BASELINE or not (whole := estimates.get(label, 0)):
             continue
         pairs = [compare(whole, each) for each in estimates.along(label) if each is not whole]
-        for column, metric in enumerate(study.metrics):
+        for column in range(len(study.metrics)):
             p_values = np.array([_one_sided(pair, column) for pair in pairs])
             own = [
-                Loss(
-                    *(label, study.values[pair.b.place], metric.name),
-                    pair.b.estimates[TEST, column],
-                    metric.sign * pair.difference[column],
-                    *sorted(metric.sign * end[column] for end in (pair.ci_low, pair.ci_high)),
-                    *(p_value, p_adjusted),
-                )
-                for pair, p_value, p_adjusted in zip(pairs, p_values, holm(p_values), strict=True)
+                _loss(pair, column, p_value, adjusted)
+                for pair, p_value, adjusted in zip(pairs, p_values, holm(p_values), strict=True)
             ]
             found += sorted(own, key=lambda each: -np.nan_to_num(each.loss))
     return found
+
+
+def _loss(pair: Comparison, column: int, p_value: float, adjusted: float) -> Loss:
+    study = pair.a.study
+    metric, without = study.metrics[column], study.values[pair.b.place]
+    estimate, loss = pair.b.estimates[TEST, column], metric.sign * pair.difference[column]
+    low, high = sorted(metric.sign * end[column] for end in (pair.ci_low, pair.ci_high))
+    return Loss(pair.a.label, without, metric.name, estimate, loss, low, high, p_value, adjusted)
 
 
 def _one_sided(pair: Comparison, column: int) -> float:

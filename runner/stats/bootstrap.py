@@ -50,8 +50,8 @@ def blends(estimates: Estimates, estimate: Estimate) -> list[Blend]:
     found = []
     for column, metric in enumerate(study.metrics):
         column = study.support[metric.pooled_from] if metric.pooled_from else column
-        values = (fitted[column], estimate.estimates[TEST, column], chance[column])
-        blend = _blend(*map(float, values), -1 if metric.pooled_from else metric.sign)
+        out_of_bag, sign = estimate.estimates[TEST], -1 if metric.pooled_from else metric.sign
+        blend = _blend(fitted[column], out_of_bag[column], chance[column], sign)
         if metric.pooled_from:
             spread = study.spread[metric.pooled_from]
             converted = Blend(*(_from_loss(metric, loss, spread) for loss in blend))
@@ -111,6 +111,6 @@ def _over_all_pairs(truth: Truth, predicted: np.ndarray) -> dict[str, float]:
     shares = truth.row_weights / truth.row_weights.sum()
     if n_classes := len(truth.classes):
         actual, called = (np.bincount(each, shares, n_classes) for each in (truth.y, predicted))
-        return {"accuracy": actual @ called}
+        return {"accuracy": float(actual @ called)}
     absolute, squared = truth.total_errors(predicted) / truth.row_weights.sum()
     return {"mae": shares @ absolute, "mse": shares @ squared}

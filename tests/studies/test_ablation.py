@@ -43,7 +43,7 @@ def test_scores_equal_those_without_the_columns(named):
 
 def test_a_users_estimator_on_an_array():
     X, y = linear_table()
-    scores = runner.ablation(Ridge(), X, y, repeats=1).scores.query(
+    scores = runner.ablation(Ridge(), X, y, columns=[3]).scores.query(
         "model == 'Ridge' and subset == 'test'"
     )
     theirs = cross_val_score(Ridge(), X[:, :3], y, cv=FOLDS)

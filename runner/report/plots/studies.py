@@ -31,8 +31,8 @@ def column_losses(run: Run, colours: Palette) -> Plot:
         part = f": the top {len(shown)} of {len(own)}" if len(shown) < len(own) else ""
         each.set(xlabel=f"{text(lead.label)} is worse by", title=f"{text(label)} without…{part}")
     colour = colours[str(models[0][0])]
-    keys = [key("a real change, with its 95% interval", colour, marker="o")]
-    style.legend_below(figure, [*keys, key("cannot tell", PALE, marker="o")], 2)
+    keys = [key("needed, with its 95% interval", colour, marker="o")]
+    style.legend_below(figure, [*keys, key("not clearly needed", PALE, marker="o")], 2)
     return figure
 
 
@@ -74,9 +74,9 @@ def bootstrap_samples(run: Run, colours: Palette) -> Plot:
         for column, (_, dashes) in lines.items():
             each.axvline(result[column], color=DARK, linestyle=dashes)
         each.set(xlabel=text(lead.label), ylabel="samples", title=text(label))
-    keys = [Patch(color=colours[results[0]["model"]], alpha=0.4, label="one sample's test rows")]
-    keys += [key(name, DARK, linestyle=dashes) for name, dashes in lines.values()]
-    style.legend_below(figure, keys, 4)
+    bars = Patch(color=colours[results[0]["model"]], alpha=0.4, label="one sample's test rows")
+    keys = [key(name, DARK, linestyle=dashes) for name, dashes in lines.values()]
+    style.legend_below(figure, [bars, *keys], 4)
     return figure
 
 
