@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from time import time as now
 from typing import Any
 
-from runner.api.call import call_with, check_keywords, experiment, labelled
+from runner.api.call import call_with, check_keywords, experiment
+from runner.api.inputs import labelled
 from runner.api.presets import preset
 from runner.results import Results
 

@@ -3,17 +3,15 @@
 import inspect
 import time
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import wraps
 from typing import Any, ParamSpec
 
-from sklearn.base import BaseEstimator
 from sklearn.exceptions import FitFailedWarning
-from sklearn.utils import get_tags
 
 from runner.api.docstrings import with_parameters
-from runner.api.presets import model_config
+from runner.api.inputs import dataset_for, grids_by_label, model_sources, saved_predictions
 from runner.api.wording import in_python, reword_run
 from runner.config.budget import deadline
 from runner.config.build import (
@@ -23,14 +21,11 @@ from runner.config.build import (
     refuse_unused,
     with_splitter,
 )
-from runner.config.models import build_model, task_hint, tuned
-from runner.config.schema import Config, ModelConfig, field_names
-from runner.data import Dataset, from_arrays, predictions_from_arrays
+from runner.config.models import build_model, tuned
+from runner.config.schema import Config, field_names
 from runner.errors import InputError, suggest
 from runner.evaluate import Limits, open_pool
 from runner.experiment import build_study, describe_run, run_experiment
-from runner.models import Model, Saved
-from runner.models.estimators import last_step
 from runner.results import Results
 from runner.studies import STUDY_KEYS
 from runner.study import Study, StudyConfig
@@ -127,20 +122,6 @@ def check_keywords(config: Config, keys: Arguments, others: list[str]) -> None:
         raise _unknown(config.name, key, own + others)
 
 
-def labelled(model: Any) -> dict[str, Any]:
-    """A model without a label goes by its name, or by the class of its last step."""
-    if isinstance(model, Mapping):
-        models = {str(label): each for label, each in model.items()}
-    else:
-        models = {}
-        for each in model if isinstance(model, list | tuple) else [model]:
-            label = each if isinstance(each, str) else type(last_step(each)).__name__
-            models[f"{label} {len(models) + 1}" if label in models else label] = each
-    if not models:
-        raise InputError("model: there is none. Pass an estimator, a name, or a dict of them.")
-    return models
-
-
 def _unknown(function: str, key: str, known: list[str]) -> InputError:
     hint = suggest(ELSEWHERE.get(key, key), known)
     return InputError(f'{function} has no keyword "{key}". {hint}')
@@ -177,71 +158,29 @@ def _data_keywords(config: Config, arguments: Arguments) -> Arguments:
     return _among(arguments, DATA_KEYWORDS)
 
 
-def _sources(config: Config, model: Any) -> dict[str, Any]:
-    """By label: an estimator, or a named model's settings, which are the preset's if it has any."""
-    if model is None and config.models:
-        return dict(config.models)
-    return {
-        label: config.models.get(each) or model_config(each, config.seed)
-        if isinstance(each, str)
-        else each
-        for label, each in labelled(model).items()
-    }
-
-
 def _study_of_file(config: Config, given: Arguments) -> Study:
     for key in [*_data_keywords(config, given), *_among(given, ("y", "tune"))]:
         raise InputError(f"{key}: this needs X. Pass X and y, or set it in the preset's file.")
-    return make_study(replace(config, models=_sources(config, given.get("model"))))
+    return make_study(replace(config, models=model_sources(config, given.get("model"))))
 
 
 def _study_of_arrays(config: Config, arguments: Arguments) -> Study:
     keys = _data_keywords(config, arguments)
     with importing_users_code():
         if config.study.kind == "score_predictions":
-            data, models = _saved(arguments.get("y_true"), arguments.get("predictions"), keys)
+            data, models = saved_predictions(
+                arguments.get("y_true"), arguments.get("predictions"), keys
+            )
         else:
-            sources = _sources(config, arguments["model"])
-            data = _dataset(arguments["X"], arguments["y"], sources, keys)
-            grids = _grids(arguments["tune"] or {}, list(sources))
+            sources = model_sources(config, arguments["model"])
+            data = dataset_for(config, arguments["X"], arguments["y"], sources, keys)
+            grids = grids_by_label(arguments["tune"] or {}, list(sources))
             models = [
                 tuned(build_model(label, source, data.task), grids.get(label, {}))
                 for label, source in sources.items()
             ]
         settings = {key: getattr(config, key) for key in SCORING_KEYS}
         return build_study(data, models, with_splitter(config.study), **settings)
-
-
-def _dataset(X: Any, y: Any, sources: dict[str, Any], keys: Arguments) -> Dataset:
-    prepared = [isinstance(each, ModelConfig) and each.preprocess for each in sources.values()]
-    own = (each for each in sources.values() if isinstance(each, BaseEstimator))
-    pairwise = any(get_tags(estimator).input_tags.pairwise for estimator in own)
-    needs = {"prepare": any(prepared), "keep_raw": not all(prepared), "pairwise": pairwise}
-    return from_arrays(X, y, task_hint=task_hint(sources), **needs, **keys)
-
-
-def _saved(y_true: Any, predictions: Any, keys: Arguments) -> tuple[Dataset, list[Model]]:
-    if y_true is None or predictions is None:
-        raise InputError("Saved predictions take runner.score_predictions(y_true, predictions).")
-    if hasattr(predictions, "columns"):
-        predictions = {name: predictions[name] for name in predictions.columns}
-    elif not isinstance(predictions, Mapping):
-        predictions = {"model": predictions}
-    by_label = {str(label): values for label, values in predictions.items()}
-    data, saved = predictions_from_arrays(y_true, by_label, **keys)
-    return data, [Model(label, Saved(values)) for label, values in saved.items()]
-
-
-def _grids(tune: Any, labels: list[str]) -> Mapping[str, Any]:
-    if not isinstance(tune, Mapping):
-        raise InputError(
-            'tune: give one grid, as in {"alpha": [0.1, 1]}, or a dict of them by label.'
-        )
-    if not all(isinstance(grid, Mapping) for grid in tune.values()):
-        return dict.fromkeys(labels, tune)
-    for label in tune.keys() - labels:
-        raise InputError(f'tune: there is no model "{label}". {suggest(label, labels)}')
-    return tune
 
 
 def _command(preset: str | None, config: Config, given: Arguments) -> str:

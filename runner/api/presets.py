@@ -5,12 +5,15 @@ from collections.abc import Iterable
 from copy import deepcopy
 from functools import lru_cache
 from pathlib import Path
+from threading import Lock
 
 from runner.config.files import find_files
 from runner.config.literals import as_list
 from runner.config.models import model_settings, named_model
 from runner.config.schema import Config, ModelConfig
 from runner.errors import InputError
+
+HYDRA_LOCK = Lock()  # Hydra's state is global, and callers may use threads
 
 
 def preset(name: str, models: Iterable[str] = (), seed: int | None = None) -> Config:
@@ -41,7 +44,7 @@ def _composed(words: tuple[str, ...], depends_on: tuple[object, ...]) -> Config:
     from runner.config.compose import composer  # Hydra is slow to import
     from runner.config.presets import read_presets
 
-    with composer(read_presets()) as composing:
+    with HYDRA_LOCK, composer(read_presets()) as composing:
         if composing.asks_for_multirun(words):
             raise InputError(
                 "experiment: this preset is a multirun (hydra.mode), which only the command line "

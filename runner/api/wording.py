@@ -34,7 +34,6 @@ PHRASES = {
     "To fit only the rest, use extend=FOLDER budget=null, or a larger budget.": (
         "For the rest, call it again with a larger budget."
     ),
-    "refit=true": "results.refit()",
 }
 
 

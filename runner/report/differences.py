@@ -118,7 +118,7 @@ def _paired(a: pd.DataFrame, b: pd.DataFrame, metric: Metric, honest: bool) -> l
     if not len(both):
         return ["–"] * 5 + ["0"]
     ratio = a["n_test"].mean() / max(a["n_train"].mean(), 1)
-    difference, low, high, p_value = paired_difference(*both.T, ratio)
+    difference, low, high, p_value = paired_difference(both[:, 0], both[:, 1], ratio)
     test = ["–", "–"]
     if honest and not np.isnan(p_value):
         test = [span(low, high), number(p_value, 2) if p_value >= 0.001 else "< 0.001"]

@@ -94,8 +94,8 @@ def _shared(manifest: dict[str, Any], jobs: dict[str, Run]) -> Iterator[Finding]
         for (model, text), ids in shown:
             yield finding(code, level, model, f"{_named(ids)}: {text}", jobs=ids)
         if others := sorted({job for _, ids in messages[len(shown) :] for job in ids}):
-            what = f"{code.replace('_', ' ')} {'warnings' if level == 'warning' else 'notes'}"
-            message = f"{_named(others)}: more {what}, which each job's report gives."
+            what = "was left out or guessed" if code == "reading" else "warnings of this kind"
+            message = f"{_named(others)}: more {what}; see each job's report."
             yield finding(code, level, None, message, jobs=others)
 
 

@@ -41,6 +41,19 @@ def test_a_preset_with_defaults_seed_and_metrics(cli, write):
     assert runner.run("mine", "ridge", X, y).manifest["seed"] == 8
 
 
+def test_a_presets_columns_apply_to_the_callers_table(cli, write, houses):
+    write(
+        "experiments/mine.yaml",
+        "defaults: [{override /dataset: file}]\nstudy: {kind: cross_validation}\n"
+        "dataset: {path: houses.csv, target: price, group: street, drop: [sold],\n"
+        "  columns: {area: log}}",
+    )
+    direct = runner.run("mine", None, pd.read_csv("houses.csv"), "price")
+    pd.testing.assert_frame_equal(direct.scores, cli("+experiment=mine").results.scores)
+    with pytest.raises(runner.InputError, match='groups: X has no column "street"'):
+        runner.run("mine", "ridge", houses[["area"]], houses["price"])
+
+
 def test_a_named_model_may_interpolate_the_seed(write):
     write("conf/model/seeded.yaml", "defaults: [tree]\nmax_features: 2\nrandom_state: ${seed}")
     X, y = load_diabetes(return_X_y=True)
