@@ -13,11 +13,8 @@ from runner.stats.influence import MEANS_OVER_ROWS, RowScore, RowScores
 from runner.stats.intervals import Interval, log_slope, moments
 from runner.stats.resampling import TestedRows
 from runner.stats.rows import RowLosses
-from runner.stats.uncertainty import intervals_of
+from runner.stats.uncertainty import FEW_SPLITS, intervals_of
 from runner.study import StudyInfo
-
-# With more splits than this, their own spread is known well enough.
-FEW_SPLITS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +29,7 @@ class Estimate:
     splits: np.ndarray  # positions of the splits that have scores
     scores: np.ndarray  # (splits, subset, metric)
     sizes: np.ndarray  # mean n_train and n_test
+    n_groups: int = 0  # in the table
     rows: RowLosses | None = None
     # For one split or leave-one-out: the pooled predictions, and their scores on resamples.
     tested: TestedRows | None = None
@@ -55,8 +53,8 @@ class Estimate:
         for column, metric in enumerate(study.metrics):
             if metric.pooled_from and len(self.splits) > 1:
                 # The baseline's training error is the spread itself, which the plain means keep.
-                train = self.moments[1] if self.label == BASELINE else estimates
-                train = estimates if metric.pooled_as == "root" else train
+                plain = self.label == BASELINE and metric.pooled_as != "root"
+                train = self.moments[1] if plain else estimates
                 estimates[TRAIN, column] = self._pooled(metric, train, TRAIN)
                 estimates[TEST, column] = self._pooled(metric, estimates, TEST)
         if self.tested:

@@ -38,6 +38,7 @@ class Estimates:
         self.table, self.data, self.study, self.seed = table, data, table.study, seed
         self._by_place: dict[tuple[str, int], Estimate] = {}
         points, names = self.study.axis_points, row_names(self.study)
+        n_groups = 0 if data is None or data.groups is None else int(data.groups.max()) + 1
         resampled = [self._resampled(point) for point in points]
         for model, (label, own_place) in enumerate(self.study.models):
             rows = None
@@ -58,6 +59,7 @@ class Estimates:
                     splits,
                     scores,
                     sizes,
+                    n_groups,
                     rows,
                     tested,
                     resamples,

@@ -28,6 +28,8 @@ from runner.stats.intervals import (
 if TYPE_CHECKING:
     from runner.stats.estimate import Estimate
 
+# With more splits than this, their own spread is known well enough.
+FEW_SPLITS = 20
 # With many splits, the corrected t trusts its standard error as if they brought new rows.
 LEAST_QUANTILE = 2.3
 # Rows' losses are not independent: each row also trains the models that predict the others.
@@ -71,6 +73,9 @@ def errors_over_splits(estimate: Estimate, scores: np.ndarray) -> Errors:
     if estimate.study.timed and estimate.study.points[estimate.point].repeats > 1:
         inflation = [serial_inflation(each) for each in np.nan_to_num(scores - mean).T]
         error = np.maximum(error, sd * np.sqrt(inflation / np.maximum(count, 1)))
+    elif estimate.n_groups and len(scores) > FEW_SPLITS and estimate.study.shuffled:
+        # Many splits of few groups show no more than the groups do.
+        error, count = error * SHARED_TRAINING, np.minimum(count, estimate.n_groups)
     return error, count - 1.0
 
 
@@ -139,10 +144,10 @@ def _pooling_factor(estimate: Estimate) -> float:
 
 
 def _own_errors(estimate: Estimate, metrics: tuple[Metric, ...]) -> Errors:
-    n_splits, tested = len(estimate.splits), estimate.tested
+    tested = estimate.tested
     scores, mismatch = _against_spread(estimate, metrics, estimate.scores[:, TEST])
     error, degrees = errors_over_splits(estimate, scores)
-    widening = max(LEAST_QUANTILE / quantile(max(n_splits - 1, 1)), 1.0)
+    widening = max(LEAST_QUANTILE / quantile(max(degrees.max(), 1)), 1.0)
     error = np.hypot(widening * error, mismatch)
     for column, metric in enumerate(metrics):
         if counts_rows(metric) and metric.highest is None:

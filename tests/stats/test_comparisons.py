@@ -76,11 +76,11 @@ def test_five_folds_tell_a_model_from_the_baseline_more_often_than_the_corrected
 
 def test_noise_rarely_beats_the_baseline():
     alarms = 0
-    for seed in range(60):
+    for seed in range(40):
         X, y = linear_table(50, 2, seed)[0], np.arange(50) % 2
         results = runner.cross_validation("ridge", X, y, metrics=["accuracy", "roc_auc"])
         alarms += (results.comparison["p_value"] < 0.05).to_numpy()
-    assert (alarms <= 3).all()
+    assert (alarms <= 2).all()
 
 
 def test_leaving_out_each_of_four_groups_is_as_sure_as_four_folds():

@@ -128,6 +128,18 @@ def test_intervals_cover_when_rows_count_for_less_than_one_each(structure):
     assert np.median(high - low) < 4 * 1.96 * values.std()
 
 
+def test_a_sweep_too_large_for_rows_losses_is_as_unsure_as_its_few_groups_make_it():
+    X, y = linear_table(6000, 1)
+    groups = np.arange(6000) % 6
+    keys = {"groups": groups, "repeats": 40, "metrics": ["mae"]}
+    small, large = (
+        runner.split_sweep("linear", X, y + groups**2 / 5, sizes=sizes, **keys)
+        for sizes in ([0.5], "0.5:0.9:0.02")
+    )
+    assert "rows" in small.tables.keys() - large.tables.keys()
+    assert width(large, "mae") == pytest.approx(width(small, "mae"), rel=0.5)
+
+
 def test_a_perfect_recall_rests_on_the_positives_alone():
     y = (np.arange(200) % 20 == 0) * 1
     row = estimate(runner.cross_validation("knn", y[:, None] * 1.0, y), "recall").iloc[0]
