@@ -84,7 +84,7 @@ def test_an_unseeded_classifier_is_scikit_learns_at_the_splits_seed():
 @pytest.mark.parametrize("depth", [3, None])
 def test_a_regression_tree_predicts_as_scikit_learns_where_nothing_ties(n, depth):
     X, y = make_friedman1(n + 300, 6, noise=1, random_state=n)
-    forest = RandomForestRegressor(1, min_samples_leaf=20, max_depth=depth, random_state=0)
+    forest = RandomForestRegressor(1, min_samples_leaf=20, max_depth=depth, bootstrap=False)
     theirs = clone(forest).fit(X[:n], y[:n]).predict(X)
     np.testing.assert_allclose(predict(forest, X, y, n)[:, 0], theirs, 1e-9)
 
@@ -94,6 +94,13 @@ def test_a_full_tree_reproduces_its_training_rows(seed):
     X, y = linear_table(int(np.random.default_rng(seed).integers(2, 9000)), 3, seed)
     forest = RandomForestRegressor(1, max_features=1, bootstrap=False)
     np.testing.assert_allclose(predict(forest, X, y, len(y), seed)[:, 0], y)
+
+
+def test_a_regression_forest_draws_its_rows_by_weight():
+    y, weights = np.arange(40.0), np.arange(40.0) % 4 * np.arange(40)
+    forest = RandomForestRegressor(3000, max_samples=0.5)  # whose trees are one leaf
+    mean = predict(forest, np.zeros((40, 1)), y, 40, weights=weights)[0, 0]
+    assert mean == pytest.approx(np.average(y, weights=weights), abs=0.03)
 
 
 def test_ties_between_features_are_broken_evenly():
@@ -164,8 +171,8 @@ def test_the_seed_decides_the_forest():
 @pytest.mark.parametrize("n", [120, 9000])
 def test_threads_and_other_sizes_of_forest_change_no_bit(n, monkeypatch):
     X, y = linear_table(n, 2)
-    alone = predict(RandomForestRegressor(9), X, y, n - 20)
     monkeypatch.setattr(ensemble, "GROUP_ROWS", 3 * n)
+    alone = predict(RandomForestRegressor(9), X, y, n - 20)
     arguments = X[:-20], X[-20:], y[:-20], 0, None, 0, [1, 4, 9, 10, 17], 3
     among = ensemble.mean_predictions(RandomForestRegressor(), *arguments)
     np.testing.assert_array_equal(among[9], alone)

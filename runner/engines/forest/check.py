@@ -20,8 +20,8 @@ def agrees() -> bool:
         and _same(
             RandomForestClassifier(5, **shallow), X, np.digitize(y, [-1, 1]), random.rand(150)
         )
-        # With one feature, no tie between features is left to chance.
-        and _same(RandomForestRegressor(5, min_samples_leaf=4), X[:, :1], y, None)
+        # With one feature and no bootstrap, nothing is left to chance.
+        and _same(RandomForestRegressor(1, min_samples_leaf=4, bootstrap=False), X[:, :1], y, None)
     )
 
 

@@ -1,4 +1,10 @@
-"""A tree's random numbers, as NumPy's `RandomState` and scikit-learn's splitter give them."""
+"""A tree's random numbers.
+
+For classes they are those of NumPy's `RandomState` and of scikit-learn's splitter. A regression
+tree cannot match scikit-learn's anyway, so it has a quicker generator.
+"""
+
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
@@ -7,7 +13,7 @@ from runner.engines.jit import Pointer, compiled, inlined, pointer
 
 STATE, LAG = 624, 397  # of the Mersenne Twister
 LARGEST_SEED = 2**31 - 1
-Word = np.uint32
+Word, Long = np.uint32, np.uint64
 
 
 @compiled
@@ -84,8 +90,32 @@ def _first_above(rising: Pointer, length: int, value: float) -> int:
 
 
 @inlined
-def next_state(state: int) -> int:
-    """The splitter's generator, a 32-bit xorshift."""
+def below(state: int, bound: int) -> tuple[int, Any]:
+    """The splitter's next state, by a 32-bit xorshift, and an integer below the bound."""
     state ^= (state << 13) & 0xFFFFFFFF
     state ^= state >> 17
-    return state ^ ((state << 5) & 0xFFFFFFFF)
+    state ^= (state << 5) & 0xFFFFFFFF
+    return state, np.int64(Word(state & LARGEST_SEED) % Word(bound))
+
+
+@inlined
+def quick_below(state: int, bound: int) -> tuple[Any, Any]:
+    """The same by SplitMix64."""
+    moved = Long(state) + Long(0x9E3779B97F4A7C15)
+    mixed = (moved ^ (moved >> Long(30))) * Long(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> Long(27))) * Long(0x94D049BB133111EB)
+    return np.int64(moved), np.int64(((mixed >> Long(32)) * Long(bound)) >> Long(32))
+
+
+@compiled
+def quick_sample(state: int, n_draws: int, cumulative: ndarray, weight: ndarray) -> int:
+    """As `draw_sample`, but it returns its generator's next state."""
+    counts, n_rows = pointer(weight, 0), len(weight) - 1
+    for row in range(n_rows):
+        counts[row] = n_draws == 0
+    for _ in range(n_draws):
+        state, row = quick_below(state, 2**32 if len(cumulative) else n_rows)
+        if len(cumulative):
+            row = _first_above(pointer(cumulative, 0), n_rows, row / 2**32)
+        counts[row] += 1
+    return state

@@ -36,7 +36,10 @@ def mean_predictions(
     table = state.sort_table(train, test, y, n_classes, weights)
     if not np.isfinite(table.values).all():
         return None
-    seeds = check_random_state(random_state).randint(draws.LARGEST_SEED, size=max(counts))
+    if n_classes:
+        seeds = check_random_state(random_state).randint(draws.LARGEST_SEED, size=max(counts))
+    else:
+        seeds = np.arange(max(counts)) << 32 | random_state
     size = max(GROUP_ROWS // len(y), FEWEST_TREES)
     starts, grow = range(0, len(seeds), size), partial(_grow, table, settings)
     sums, means = np.zeros((table.values.shape[1], max(n_classes, 1))), {}

@@ -1,4 +1,4 @@
-"""Compiled trees, by scikit-learn's algorithm and with its random draws.
+"""Compiled trees, by scikit-learn's algorithm, and for classes with its random draws.
 
 A bootstrap sample is a weight for each row. Trees are not stored: the rows to predict go down a
 tree with the training rows as it grows, and each notes the leaf that it reaches.
@@ -40,10 +40,14 @@ def grow_trees(
     n_rows, n_outputs, n_leaves = table.values.shape[1], leaves.values.shape[1], 0
     tally, best = pointer(scratch.tally, 0), scratch.best[0]
     smallest = max(settings.min_samples_split, 2 * settings.min_samples_leaf)
+    random = seeds[0]  # regression trees draw from one stream, from their group's first seed on
     for tree in range(len(seeds)):
-        random = draws.draw_sample(
-            seeds[tree], settings.n_draws, table.cumulative, scratch.twister, scratch.weight
-        )
+        if settings.n_classes:
+            random = draws.draw_sample(
+                seeds[tree], settings.n_draws, table.cumulative, scratch.twister, scratch.weight
+            )
+        else:
+            random = draws.quick_sample(random, settings.n_draws, table.cumulative, scratch.weight)
         _start_tree(table, scratch)
         reached, n_pending = pointer(leaves.reached, tree * n_rows), 1
         while n_pending:
@@ -117,14 +121,11 @@ def _search(
     n_constant = n_known = at.n_constant
     undrawn, visited = n_features, 0
     while undrawn > n_constant and (visited < settings.max_features or undrawn == n_features):
-        visited, random = visited + 1, draws.next_state(random)
-        choices, number = n_known + undrawn - n_constant, random & draws.LARGEST_SEED
-        # Only classes can match scikit-learn, so numbers are spared its slow division.
-        drawn = (
-            np.int64(np.uint32(number) % np.uint32(choices))
-            if n_classes
-            else number * choices >> 31
-        )
+        visited, choices = visited + 1, n_known + undrawn - n_constant
+        if n_classes:
+            random, drawn = draws.below(random, choices)
+        else:
+            random, drawn = draws.quick_below(random, choices)
         if drawn < n_known:
             n_known -= 1
             continue
@@ -166,18 +167,19 @@ def _search(
 def _start_tree(table: Table, scratch: Scratch) -> None:
     sample, others = pointer(scratch.sample, 0), pointer(scratch.others, 0)
     weight, weighted = pointer(scratch.weight, 0), pointer(scratch.weighted, 0)
-    (n_features, n_rows), n_train, size = table.values.shape, len(table.target), 0
+    (n_features, n_rows), n_train = table.values.shape, len(table.target)
     for row in range(n_train):
-        weighted[row] = weight[row] * pointer(table.target, 0)[row]
-        sample[size] = others[row - size] = row
-        size += weight[row] > 0
-    for row in range(n_train, n_rows):
-        others[row - size] = row
+        sample[row], weighted[row] = row, weight[row] * pointer(table.target, 0)[row]
+    n_undrawn = _partition(sample, n_train, weight, 0.0)
+    for i in range(n_undrawn):
+        others[i] = sample[i]
+    for i in range(n_rows - n_train):
+        others[n_undrawn + i] = n_train + i
     for feature in range(n_features):
         scratch.features[feature] = feature
     root = scratch.pending[0]
-    root.start = root.first = root.depth = root.n_constant = 0
-    root.stop, root.last = size, n_rows - size
+    root.first = root.depth = root.n_constant = 0
+    root.start, root.stop, root.last = n_undrawn, n_train, n_undrawn + n_rows - n_train
 
 
 @inlined
