@@ -164,3 +164,14 @@ def test_a_stored_run_has_each_splits_dates_and_a_plot(cli, houses):
     assert (splits["test_start"] - splits["train_end"] > timedelta(2)).all()
     assert f"{splits['test_end'].iloc[-1]:%Y-%m-%d}" in done.out
     assert (done.folder / "plots/splits.png").exists()
+
+
+def test_a_panel_says_how_to_make_its_group_a_feature():
+    month, shop = np.divmod(np.arange(200), 10)
+    table = pd.DataFrame({"x": X[:, 0], "month": month, "shop": [f"s{each}" for each in shop]})
+    for features in (None, ["x", "shop"]):
+        results = runner.holdout(
+            "ridge", table, Y + 5 * shop, time="month", groups="shop", features=features
+        )
+        assert ("not a feature" in findings(results, "panel")[0]["message"]) == (not features)
+        assert (own(results)["r2"].item() > 0.9) == bool(features)
