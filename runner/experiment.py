@@ -188,7 +188,9 @@ class _Runner:
             own = workload(study.options, study.data)
             share = (self.deadline - time.time()) * own / (own + later)
             deadline = Deadline(self.deadline, time.time() + share)
-        reached = evaluate(study, table, self.pool, self.progress, log and log.append, deadline)
+        reached = evaluate(
+            study, table, self.pool, self.progress, log.append if log else None, deadline
+        )
         if log:
             log.compact()
         manifest = manifest | {"status": "partial" if table.failed.any() else "complete"}

@@ -113,21 +113,23 @@ def _measure(
     """The scores, the predictions to keep, the test rows' losses, and what scorers warned of."""
     info, first = batch.study.info, batch.splits[0]
     values = np.full((len(batch.splits), 2, len(info.scored)), np.nan)
-    tested, kept, losses = Sample(batch.test, predictions), {}, {}
+    tested = Sample(batch.test, predictions)
     if first.target is not None:  # a null distribution takes only the test scores
         values[:, TEST, : len(info.metrics)] = score(info.metrics, tested)
-        return values, kept, losses, tested.warnings
+        return values, {}, {}, tested.warnings
     values[:, TEST] = score(info.scored, tested)
     if first.n_train:
         needed = info.scored[: len(info.metrics) + TRAINING_SUPPORT]
         values[:, TRAIN, : len(needed)] = score(needed, Sample(batch.train, predictions))
-    if first.repeat == 0:
-        kept = _kept(keeps_all, batch, predictions)
-    if sums_losses(info):
-        member, row = batch.once("tested", lambda: _flat([split.test for split in batch.splits]))
-        outputs = _outputs(predictions, member, row)
-        losses = {"row": row} | row_terms(batch.truth, member, row, *map(outputs.get, OUTPUTS))
-    return values, kept, losses, tested.warnings
+    kept = _kept(keeps_all, batch, predictions) if first.repeat == 0 else {}
+    return values, kept, _losses(batch, predictions) if sums_losses(info) else {}, tested.warnings
+
+
+def _losses(batch: Batch, predictions: Predictions) -> Columns:
+    member, row = batch.once("tested", lambda: _flat([split.test for split in batch.splits]))
+    outputs = _outputs(predictions, member, row)
+    by_class = outputs.get("scores"), outputs.get("probabilities")
+    return {"row": row} | row_terms(batch.truth, member, row, outputs["values"], *by_class)
 
 
 def _flat(subsets: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

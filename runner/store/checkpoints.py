@@ -74,13 +74,8 @@ class Checkpoint:
 
     def _identify(self, splits: Iterable[Split]) -> None:
         for split in splits:
-            trained = 0
-            for rows in (split.train_rows, split.target):
-                trained = (
-                    trained if rows is None else zlib.crc32(np.ascontiguousarray(rows), trained)
-                )
-            tested = zlib.crc32(np.ascontiguousarray(split.test))
-            self._split_keys[split.position] = split.repeat, split.fold, trained, tested
+            rows = _checksum(split.train_rows, split.target), _checksum(split.test)
+            self._split_keys[split.position] = split.repeat, split.fold, *rows
 
     def _reuse(self, model_key: str, scores: Scores, splits: np.ndarray) -> None:
         table, kept = self._table, scores.kept
@@ -120,6 +115,14 @@ def read_log(path: Path) -> Iterator[Record]:
 def decoded(file: BinaryIO) -> Any:
     """A line of JSON and the arrays after it. Raises ValueError if the file ends too soon."""
     return json.loads(file.readline(), object_hook=partial(_read_array, file))
+
+
+def _checksum(*arrays: np.ndarray | None) -> int:
+    checksum = 0
+    for array in arrays:
+        if array is not None:
+            checksum = zlib.crc32(np.ascontiguousarray(array).data, checksum)
+    return checksum
 
 
 def _encoded(value: Any) -> bytes:
