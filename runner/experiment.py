@@ -219,6 +219,7 @@ class _Runner:
             study = _study(wanted.data, models, wanted.options, self.limits, settings)
         except InputError as error:
             return str(error)
+        main.cache["follow-up", wanted.name] = wanted  # the final model is tuned on the honest one
         manifest = describe_run(study, wanted.name, run.manifest["command"])
         estimates, part = self.run(
             study, manifest | {"title": wanted.title}, wanted.name, wanted.title
