@@ -26,15 +26,12 @@ BRACKETS = r"\[(?:[^][]|\[[^][]*\])*\]|\{(?:[^{}]|\{[^{}]*\})*\}"
 SETTING = re.compile(
     r"""(?<![\w."'`])(?P<key>(?:dataset|study|limits)\.\w+|models\.[^.]+\.tune|\+experiment"""
     r"|(?:costs|engine|backend|budget|metrics|model)(?==))"
-    rf"(?P<entry>(?:\.\w+)*)(?:=(?P<value>{BRACKETS}|[\w-]+(?:\.\w+)*))?"
+    rf"(?P<entry>(?:\.\w+)*)"
+    rf"(?:=(?P<quote>'?)(?P<value>{BRACKETS}|[\w-]+(?:\.\w+)*)(?P=quote))?"
 )
 WORD = re.compile(r"""'[^']*'|"[^"]*"|[^][{},:\s][^][{},:]*|[,:]\s*""")
 CONSTANTS = {"true": "True", "false": "False", "null": "None"}
-PHRASES = {
-    "To fit only the rest, use extend=FOLDER budget=null, or a larger budget.": (
-        "For the rest, call it again with a larger budget."
-    ),
-}
+EXTEND_ADVICE = re.compile(r"To fit only the rest, use extend=[^.]*\.")
 
 
 def in_python(message: str, keywords: Collection[str]) -> str:
@@ -52,8 +49,7 @@ def in_python(message: str, keywords: Collection[str]) -> str:
             return f"{keyword}={WORD.sub(_literal, value)}"
         return keyword if found.start() == 0 else f"`{keyword}`"
 
-    for phrase, instead in PHRASES.items():
-        message = message.replace(phrase, instead)
+    message = EXTEND_ADVICE.sub("For the rest, call it again with a larger budget.", message)
     return SETTING.sub(reworded, message)
 
 

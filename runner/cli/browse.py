@@ -7,13 +7,14 @@ import pandas as pd
 from runner import store
 from runner.cli.status import say
 from runner.errors import InputError, printable
+from runner.findings.finding import listed
 from runner.report import terminal
 from runner.report.differences import differences, paired_jobs, score_differences
 from runner.report.view import View, show
 from runner.store.listing import list_runs
 from runner.store.shared_splits import shared_splits
 
-LONGEST_CELL = 40
+MOST_MODELS = 3
 
 
 def show_runs(root: Path) -> None:
@@ -25,7 +26,7 @@ def show_runs(root: Path) -> None:
     runs["dataset"] = (
         runs["dataset"].astype("string").fillna(runs["jobs"].astype("string") + " jobs")
     )
-    runs["models"] = runs["models"].astype("string").str[:LONGEST_CELL]
+    runs["models"] = runs["models"].map(_few_models, na_action="ignore")
     columns = ["folder", "created", "status", "dataset", "models", "best", "metric", "estimate"]
     rows = [
         ["" if pd.isna(value) else show(value) for value in row]
@@ -52,6 +53,10 @@ def show_comparison(folders: list[Path]) -> None:
         view = view._replace(title=f"{title}: " * bool(title) + view.title)
         blocks.append(_table(view, f"{view.title}: none can be set side by side."))
     print("\n\n".join(blocks))
+
+
+def _few_models(labels: str) -> str:
+    return listed(labels.split(", "), MOST_MODELS)
 
 
 def _table(view: View, otherwise: str) -> str:

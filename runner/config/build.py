@@ -53,7 +53,7 @@ def with_splitter(options: StudyConfig) -> StudyConfig:
     if "_target_" not in settings:
         raise InputError(
             "study.cv: name the splitter, as in "
-            "study.cv={_target_:sklearn.model_selection.KFold,n_splits:3}."
+            "study.cv='{_target_:sklearn.model_selection.KFold,n_splits:3}'."
         )
     try:
         return replace(options, cv=instantiate(escaped(dict(settings)), _convert_="all"))

@@ -92,7 +92,7 @@ def _within(marks: str, text: str) -> bool:
 
 def _mapping(key: str, text: str) -> dict[str, Any]:
     if not _within("{}", text) or ENTRY.sub("", text[1:-1]).strip():
-        raise InputError(f"{key}: cannot read {text}. Write it as {MAPPING_KEYS[key]}.")
+        raise InputError(f"{key}: cannot read {text}. Write {key}='{MAPPING_KEYS[key]}'.")
     return {
         unquoted(name): split_list(value) if value.startswith("[") else unquoted(value)
         for name, value in ENTRY.findall(text[1:-1])

@@ -69,8 +69,10 @@ def score_differences(a: Run, b: Run, shared: set[SplitName]) -> View:
             rows.append(start + _unpaired(of_a[x], of_b[y]))
     axis = axis_name(a) if alike and a.study.axis else "at"
     header = ["model", axis, "a", "b", "b − a", "95% interval", "p", "shared splits"]
-    how = "paired on the splits that they share" if shared else "not paired: they share no split"
-    return View(f"Test {metric.label}, {how}", header, rows, 2)
+    title = f"Mean test {metric.label} over the splits that they share, paired"
+    if not shared:
+        title = f"Test {metric.label}, not paired: no split is known to be the same"
+    return View(title, header, rows, 2)
 
 
 def place_name(value: Any) -> str:

@@ -74,7 +74,7 @@ def _budget(manifest: dict[str, Any], jobs: dict[str, Run]) -> Iterator[Finding]
     if losses:
         message = (
             f"The budget {', and '.join(losses)}. "
-            "To fit only the rest, use extend=FOLDER budget=null, or a larger budget."
+            "To fit only the rest, use extend= with this run's folder, and budget=null."
         )
         yield finding(
             "budget", "warning" if skipped else "info", None, message, cut=cut, skipped=skipped

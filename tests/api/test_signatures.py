@@ -46,6 +46,7 @@ def test_a_docstring_has_every_parameter_and_an_example_that_runs(name, workdir)
         ("Set study.shuffle=true.", "Set shuffle=True."),
         ("Use study.unit=groups, or study.gap=7d.", 'Use unit="groups", or gap="7d".'),
         ("Try dataset.missing={a b:[-1,x]}.", 'Try missing={"a b": [-1, "x"]}.'),
+        ("Set costs='{fp:1,fn:5}'.", 'Set costs={"fp": 1, "fn": 5}.'),
         ("models.ridge.tune.alpha: list them.", 'tune["alpha"]: list them.'),
         ('No column "study.folds" in study.csv.', 'No column "study.folds" in study.csv.'),
     ],

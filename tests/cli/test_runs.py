@@ -53,7 +53,15 @@ def test_every_shipped_experiment(name, cli):
 )
 @pytest.mark.parametrize("name", GENERAL)
 def test_every_general_experiment_on_other_tables(name, dataset, cli, houses):
-    assert_sound(cli(f"+experiment={name} {dataset} model=ridge study.repeats=2"))
+    repeats = "study.repeats=2" * ("time" not in dataset)
+    assert_sound(cli(f"+experiment={name} {dataset} model=ridge {repeats}"))
+
+
+def test_a_key_that_this_table_leaves_no_use_for_is_refused(cli, houses):
+    done = cli(f"+experiment=cross_validation {HOUSES} dataset.time=sold study.repeats=2")
+    assert done.status == 2 and "study.repeats" in done.err
+    with pytest.raises(runner.InputError, match=r"^repeats: "):
+        runner.cross_validation("linear", houses, "price", time="sold", repeats=2)
 
 
 def test_saved_predictions_of_numbers(cli, houses):
