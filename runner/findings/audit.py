@@ -1,6 +1,6 @@
 """The studies that follow a cross-validation: what leaks cost, and then what sizes suit."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from runner.findings.leak_costs import Leak, measure, with_cost, with_honest_sco
 from runner.findings.leakage import is_entity, suspected_groups, without_columns
 from runner.findings.patterns import ORDER_BLOCKS, row_keys
 from runner.findings.scores import answer
+from runner.models import BASELINE, Model
 from runner.stats.estimates import Estimates
 from runner.studies import StudyConfig
 
@@ -57,12 +58,17 @@ def follow_ups(
     data: Dataset,
     options: StudyConfig,
     findings: list[Finding],
+    models: Sequence[Model] = (),
 ) -> Generator[FollowUp, Estimates | str, list[Finding]]:
     """Yields studies, is sent each one's estimates or why it was skipped, and returns findings."""
     if not estimates.ranked:
         return findings
     setting = _Setting(data, options, estimates)
-    for candidates in (_target_leak, _duplicates, _groups, _row_order) if "leaks" in wanted else ():
+    # A caller's own estimator may expect every column of X.
+    named = [model.preprocess for model in models if model.label != BASELINE]
+    may_drop = data.raw is None or (bool(named) and all(named))
+    checks = [*[_target_leak] * may_drop, _duplicates, _groups, _row_order]
+    for candidates in checks if "leaks" in wanted else ():
         for name, leak, changed, keys in candidates(setting, findings):
             study = _leak_study(setting, name, leak, changed, keys)
             outcome = yield study

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypedDict
 import numpy as np
 
 Level = Literal["info", "warning"]
+LARGE = {2: "million", 3: "billion", 4: "trillion"}  # by the power of 1,000
 
 
 class Finding(TypedDict):
@@ -22,20 +23,26 @@ def finding(code: str, level: Level, model: str | None, message: str, **numbers:
 
 
 def number(value: float, digits: int = 3) -> str:
-    """Significant digits, but whole numbers in full, and no exponent at everyday sizes."""
+    """Significant digits, as in 0.0123, 12,345 and 12.3 million. Only extremes get an exponent."""
     if not math.isfinite(value):
         return "–"
     if value == 0:
         return "0"
     magnitude = math.floor(math.log10(abs(float(f"{value:.{digits}g}"))))
-    if not -5 < magnitude < 7:
+    if name := LARGE.get(magnitude // 3):
+        return f"{number(value / 1000 ** (magnitude // 3), digits)} {name}"
+    if not -5 < magnitude < 6:
         return f"{value:.{digits - 1}e}"
     return f"{value:,.{max(digits - 1 - magnitude, 0)}f}"
 
 
 def beside(value: float, other: float) -> str:
     """A number that reads 0 if it is only rounding beside another, as an exact fit's error is."""
-    return number(0.0 if abs(value) < 1e-12 * abs(other) else value)
+    return number(unless_rounding(value, other))
+
+
+def unless_rounding(value: float, other: float) -> float:
+    return 0.0 if abs(value) < 1e-12 * abs(other) else value
 
 
 def listed(names: list[Any], most: int = 6) -> str:

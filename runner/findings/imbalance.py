@@ -53,10 +53,17 @@ def imbalance(estimates: Estimates, estimate: Estimate) -> Finding:
             f"{estimate.label} ranks rows well (ROC AUC {number(auc)}) but {seldom} {remedy} "
             "before trying another model."
         )
-    matters = estimate is estimates.ranked[0] and estimates.study.lead.needs == "values"
+    lead = estimates.study.lead
+    matters = estimate is estimates.ranked[0] and lead.needs == "values"
+    if misleads := matters and lead.name == "accuracy":
+        better = "balanced_accuracy" if math.isnan(auc) else "roc_auc"
+        message += (
+            " The answers go by accuracy, which hardly sees a rare class: "
+            f"set metrics={better} to judge models and columns."
+        )
     level: Level = "warning" if matters else "info"
     numbers = {"classes": names, "share": share, "roc_auc": auc, "balanced_accuracy": balanced}
-    return finding("imbalance", level, estimate.label, message, **numbers)
+    return finding("imbalance", level, estimate.label, message, **numbers, misleads=misleads)
 
 
 def _test_rows(estimates: Estimates, estimate: Estimate) -> Sample | None:

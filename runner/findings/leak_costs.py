@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from runner.evaluate import TEST
-from runner.findings.finding import Finding, Level, finding, number
+from runner.findings.finding import Finding, Level, beside, finding, number
 from runner.models import BASELINE
 from runner.stats.estimates import Estimate, Estimates
 
@@ -129,7 +129,7 @@ def _harmless(raised: Finding) -> str:
 def _both_scores(cost: Cost) -> str:
     own, other, lead = cost.own, cost.other, cost.own.study.lead
     text = (
-        f"{own.label} scores {lead.label} {number(own.test)} {cost.leak.own_way} and "
+        f"{own.label} scores {lead.label} {beside(own.test, other.test)} {cost.leak.own_way} and "
         f"{number(other.test)} {cost.leak.other_way}"
     )
     means = [estimate.moments[1][TEST, 0] for estimate in (own, other)]
@@ -144,7 +144,8 @@ def _honest_score(
     estimates: Estimates, way: str, findings: list[Finding]
 ) -> tuple[str, dict[str, float]]:
     best, lead = estimates.ranked[0], estimates.study.lead
-    text = f"The honest score is {lead.label} {number(best.test)}, from {best.label} {way}"
+    root = f" (RMSE {number(math.sqrt(best.test))})" if lead.name == "mse" else ""
+    text = f"The honest score is {lead.label} {number(best.test)}{root}, from {best.label} {way}"
     numbers = {"honest_score": best.test}
     baseline = estimates.get(BASELINE, best.place)
     if baseline is None or math.isnan(baseline.test):

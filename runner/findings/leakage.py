@@ -39,10 +39,11 @@ def target_leaks(data: Dataset) -> Iterator[Finding]:
     if columns := alone or _terms(data, table, rows):
         names = _names(data, columns)
         verb = "gives" if len(names) == 1 else "each give" if alone else "give"
+        subject, them = ("it is", "it") if len(names) == 1 else ("they are", "them")
         message = (
             f"{listed(names)} {verb} {data.target} away {'alone' if alone else 'as a sum'}. If "
-            "that is not known at prediction time, the scores mean nothing: leave it out with "
-            "dataset.drop."
+            f"{subject} not known at prediction time, the scores mean nothing: leave {them} out "
+            "with dataset.drop."
         )
         yield finding("target_leak", "warning", None, message, columns=names)
         return

@@ -40,6 +40,8 @@ def _importance(each: Finding) -> tuple[int, int]:
     is_small = code != "target_leak" and "worth" in each["numbers"]  # measured, and not proven
     if warning and code in GRAVE and not is_small:
         return 1, GRAVE.index(code)
+    if each["numbers"].get("misleads"):  # the metric that the answers go by
+        return 1, len(GRAVE)
     if code in ANSWERS:
         return 2, 0
     return 3 if warning else 4, (code in LEFT_OUT) - (code in (*GRAVE, "row_order"))

@@ -58,7 +58,7 @@ def misfits(estimates: Estimates, main: Estimate) -> Iterator[Finding]:
     if estimates.study.param:
         yield from _along_curve(estimates, main, drifts)
     elif gains.has_gap and not drifts:
-        yield _overfit(estimates, main)
+        yield from _overfit(estimates, main)
     if not gains.has_gap and not imbalanced:
         yield from _underfit(estimates, main, gains)
 
@@ -108,7 +108,7 @@ def _numbers(estimates: Estimates, affected: list[Estimate]) -> dict[str, Any]:
     }
 
 
-def _overfit(estimates: Estimates, main: Estimate) -> Finding:
+def _overfit(estimates: Estimates, main: Estimate) -> Iterator[Finding]:
     lead, scores = estimates.study.lead, _train_and_test(main)[0]
     rivals = [each for each in estimates.ranked if _is_simpler(estimates, each, main)]
     baseline, gains = estimates.get(BASELINE, main.place), _gains(estimates, main)
@@ -123,15 +123,21 @@ def _overfit(estimates: Estimates, main: Estimate) -> Finding:
             message += ": no simpler model in this run scores better."
         else:
             message += ". A validation curve would show whether a simpler setting does better."
-        return finding("overfit", "info", main.label, message, **numbers)
+        if main is estimates.ranked[0]:  # a harmless gap in a model that lost is no news
+            yield finding("overfit", "info", main.label, message, **numbers)
+        return
     name = "even the baseline" if better is baseline else f"the simpler {better.label}"
+    # Where the comparison "cannot tell" two models apart, this may not say that one is better.
+    unsure = better is not baseline and compare(better, main).p_value[0] >= SIGNIFICANT
     message = (
-        f"{main.label} overfits{main.where} ({scores}): {name} scores better, with {lead.label} "
-        f"{number(better.test)}."
+        f"{main.label} {'may overfit' if unsure else 'overfits'}{main.where} ({scores}): {name} "
+        f"scores better{', though not clearly' * bool(unsure)}, with {lead.label} "
+        f"{number(better.test)} against {number(main.test)}."
     )
     if estimates.study.timed:
         message += " In time order, a relation that changes looks the same."
-    return finding("overfit", "warning", main.label, message, better=better.label, **numbers)
+    level: Level = "info" if unsure else "warning"
+    yield finding("overfit", level, main.label, message, better=better.label, **numbers)
 
 
 def _underfit(estimates: Estimates, main: Estimate, gains: _Gains) -> Iterator[Finding]:
@@ -156,8 +162,21 @@ def _underfit(estimates: Estimates, main: Estimate, gains: _Gains) -> Iterator[F
             "Try a more flexible model; if that does no better, the features say little about "
             "the target."
         )
+        message += _unused_time(estimates)
     level: Level = "warning" if gains.is_slight else "info"
     yield finding("underfit", level, main.label, message, **numbers)
+
+
+def _unused_time(estimates: Estimates) -> str:
+    """A time column only orders the splits, though its trend and seasons may be the signal."""
+    data = estimates.data
+    if data is None or data.schema is None or data.time_name is None:
+        return ""
+    if any(each.column == data.time_name for each in data.features):
+        return ""
+    return (
+        f" {data.time_name} orders the splits, and is a feature only if dataset.features lists it."
+    )
 
 
 def _along_curve(estimates: Estimates, best: Estimate, drifts: bool) -> Iterator[Finding]:

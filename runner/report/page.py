@@ -41,11 +41,12 @@ def render(run: Run, previews: Previews) -> str:
     template = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(
         source
     )
+    honest = honest_part(run)
     parts = _jobs(run, previews) if run.is_multirun else _follow_ups(run, previews)
     return template.render(
-        run=_section(run, (), previews),
+        run=_section(run, (), previews, most_plots=0 if honest else None),
         parts=parts,
-        honest=honest.manifest["title"] if (honest := honest_part(run)) else None,
+        honest=next((part for part in parts if part.get("honest")), None),
         font_note=missing_font_note(run),
         most_rows=MOST_ROWS,
     )
@@ -73,9 +74,10 @@ def _jobs(run: Run, previews: Previews) -> list[dict[str, Any]]:
 def _follow_ups(run: Run, previews: Previews) -> list[dict[str, Any]]:
     sections = []
     for name, part in run.parts.items():
-        plotted = len(part.study.values) > 1 or part is honest_part(run)
-        section = _section(part, (name,), previews, most_plots=int(plotted), most_views=2)
-        sections.append(section | {"title": part.manifest["title"]})
+        is_honest = part is honest_part(run)
+        most = (None, None) if is_honest else (int(len(part.study.values) > 1), 2)
+        section = _section(part, (name,), previews, *most)
+        sections.append(section | {"title": part.manifest["title"], "honest": is_honest})
     return sections
 
 

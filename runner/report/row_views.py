@@ -36,7 +36,16 @@ def hardest(run: Run, count: int) -> tuple[str, pd.DataFrame, float]:
     """The best model, its hardest rows, and their share of its loss."""
     rows, model = run.tables["rows"], _best_model(run)
     own = rows[(rows["model"] == model) & (rows["mean_loss"] > 0)]
-    worst = own.nlargest(count, ["mean_loss", "n_tested"])
+    keys = ["mean_loss", "n_tested"]
+    if run.study.task == "classification":
+        # Many rows are wrong every time. The hardest give their own class the least probability.
+        positive, given = run.manifest["data"]["positive"], own["mean_prediction"]
+        is_own = (own["actual"] == positive) | (positive is None)
+        own, keys = (
+            own.assign(doubt=given.mask(is_own, 1 - given)),
+            ["mean_loss", "doubt", "n_tested"],
+        )
+    worst = own.sort_values(keys, ascending=False, kind="stable").head(count)
     return model, worst, worst["mean_loss"].sum() / own["mean_loss"].sum()
 
 

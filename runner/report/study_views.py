@@ -95,8 +95,10 @@ def _periods(run: Run, table: pd.DataFrame) -> Iterator[View]:
     by_size = "train_size" in table
     header = ["size" if by_size else "folds", "origin" if by_size else "fold", "trains on"]
     header += ["tests on", "training rows", "test rows"]
+    if table.iloc[:, 0].nunique() == 1:
+        header, rows = header[1:], [row[1:] for row in rows]
     brief = len(rows) <= MOST_IN_TERMINAL
-    yield View("When each split trains and tests", header, rows, 4, brief, "splits")
+    yield View("When each split trains and tests", header, rows, len(header) - 2, brief, "splits")
 
 
 def _labels(run: Run) -> dict[str, str]:

@@ -32,8 +32,16 @@ def axis_name(run: Run) -> str:
     return study.param or str(study.axis).replace("train_size", "training size")
 
 
+def has_moved_sizes(run: Run) -> bool:
+    """Whether `train_fraction` places the sizes. With a horizon, it is near 1 for them all."""
+    return "train_fraction" in run.tables["summary"] and not run.study.timed
+
+
 def show(value: Any) -> str:
-    return number(value, DIGITS) if isinstance(value, float) else str(value)
+    if not isinstance(value, float):
+        return str(value)
+    # In a column, digits compare more easily than "456.7 million" and "1.179 billion".
+    return f"{value:,.0f}" if 1e5 <= abs(value) < 1e13 else number(value, DIGITS)
 
 
 def show_place(value: Any) -> str:

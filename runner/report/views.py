@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from runner.findings.finding import number
+from runner.findings.finding import number, unless_rounding
 from runner.models import BASELINE
 from runner.report.coefficients import coefficient_views
 from runner.report.ranking import ranking_views
@@ -18,6 +18,7 @@ from runner.report.view import (
     axis_name,
     cells,
     fitted_only,
+    has_moved_sizes,
     show,
     show_place,
     span,
@@ -33,9 +34,12 @@ def views(run: Run) -> Iterator[View]:
 
 
 def terminal_views(run: Run) -> Iterator[View]:
-    yield from (view for view in _main_views(run) if view.in_terminal)
-    if honest := honest_part(run):
+    if honest := honest_part(run):  # the run's other tables are flattered as well
+        yield _scores(run)
         yield _scores(honest)._replace(title=f"Honest scores: {honest.manifest['title']}")
+        yield from coefficient_views(run)
+    else:
+        yield from (view for view in _main_views(run) if view.in_terminal)
 
 
 def honest_part(run: Run) -> Run | None:
@@ -83,8 +87,10 @@ def _score_title(run: Run) -> str:
     fewest, most = summary["n_splits"].min(), summary["n_splits"].max()
     if run.study.axis is None:
         return "Scores"
+    if most == 1:
+        return "Scores, each from one split"
     count = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
-    return f"Scores, each from {count} split{'s' * int(most > 1)}"
+    return f"Scores, each from {count} splits"
 
 
 def _along_axis(run: Run) -> View:
@@ -98,9 +104,10 @@ def _along_axis(run: Run) -> View:
             where = show_place(value)
             if model == BASELINE and run.study.param:
                 where = ""
-            elif "train_fraction" in test and abs(test["train_fraction"] - value) >= 0.005:
+            elif has_moved_sizes(run) and abs(test["train_fraction"] - value) >= 0.005:
                 where += f" ({test['train_fraction']:.2f} of rows)"
-            scores = [show(cell["train", lead.name]["estimate"]), show(test["estimate"])]
+            train = unless_rounding(cell["train", lead.name]["estimate"], test["estimate"])
+            scores = [show(train), show(test["estimate"])]
             rest = [show(cell["test", metric.name]["estimate"]) for metric in others]
             rest += [_percent(test["variance_share"], model)] if has_variance else []
             rows.append([model, where, *scores, span(test["ci_low"], test["ci_high"]), *rest])
@@ -159,7 +166,8 @@ def _classes(run: Run) -> Iterator[View]:
             [model, *(show(counts[model, outcome]) for outcome in outcomes)]
             for model in confusion["model"].unique()
         ]
-        title = f"Test rows, with {data['positive']} as positive"
+        counted = "Weight of test rows" if data.get("weight") else "Test rows"
+        title = f"{counted}, with {data['positive']} as positive"
         yield View(title, ["model", *outcomes], rows, 1, _has_few_models(run), "confusion")
     brief = len(data["classes"]) <= MOST_CLASSES and classes["model"].nunique() == 1
     header = [
@@ -232,4 +240,6 @@ def _jobs(run: Run) -> View:
         if not scores:
             rows.append(start + [""] * 5)
     header = ["job", "settings", "status", "model", "metric", "at", "test", "95% interval"]
+    if not any(row[5] for row in rows):
+        return View("Jobs", header[:5] + header[6:], [row[:5] + row[6:] for row in rows], 5)
     return View("Jobs", header, rows, 6)

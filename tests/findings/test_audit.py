@@ -69,6 +69,10 @@ def test_a_proven_leak_leads_with_the_honest_score_and_governs_the_other_answers
     for name in ("split_sweep", "learning_curve"):
         assert results.parts[name].manifest["data"]["group"] == "patient_id"
     assert "flattered by a leak" in repr(results) and "Honest scores" in repr(results)
+    page = results._repr_html_()
+    assert page.index("Cross-validation grouped by patient_id") < page.index(
+        "Flattered by the leak"
+    )
 
 
 def test_duplicates_that_cost_nothing_become_a_note():

@@ -31,6 +31,21 @@ def test_the_best_model_is_not_told_off_and_its_rigid_rival_underfits():
     assert not any("no sign" in each["message"] for each in results.findings)
 
 
+def test_overfitting_is_no_warning_where_the_comparison_cannot_tell():
+    X, y = clean(n=40)
+    results = runner.holdout(["linear", "tree"], X, y + X["a"].abs(), seed=0)
+    assert not findings(results, "comparison")[0]["numbers"]["decided"]
+    (note,) = (each for each in findings(results, "overfit") if each["model"] == "tree")
+    assert (note["level"], note["numbers"]["better"]) == ("info", "linear")
+
+
+def test_only_the_best_model_gets_a_note_on_a_harmless_gap():
+    X, y = clean()
+    trees = {str(seed): DecisionTreeRegressor(random_state=seed) for seed in range(3)}
+    results = runner.cross_validation(trees, X, y + 5 * X["a"])
+    assert levels(results, "overfit") == {findings(results, "score")[0]["model"]: "info"}
+
+
 def test_a_lone_model_that_loses_to_the_baseline_overfits():
     results = runner.cross_validation("tree", clean()[0], clean(seed=1)[1])
     assert levels(results, "overfit") == {"tree": "warning"}
@@ -71,6 +86,11 @@ def test_a_rare_class_is_imbalance_and_not_underfitting(metrics):
     assert not findings(results, "underfit")
     assert "ranks rows well" in findings(results, "imbalance")[0]["message"]
     assert findings(results, "threshold")
+    assert results.findings[0]["code"] == "imbalance"
+    assert 'metrics="roc_auc"' in results.findings[0]["message"]
+    advised = runner.cross_validation("linear", X, y, metrics="roc_auc")
+    assert advised.findings[0]["code"] == "score"
+    assert "imbalance" not in warned(advised)
 
 
 def test_a_rare_class_that_is_found_or_is_noise_is_not_imbalance():

@@ -121,3 +121,35 @@ def test_an_installed_font_draws_what_the_usual_one_lacks(installed_fonts):
     results.plot("metrics").savefig(io.BytesIO())  # a missing glyph would warn, and so fail
     installed_fonts()
     assert f"boxes for {label}: no installed font" in repr(results)
+
+
+def test_large_errors_are_shown_without_exponents():
+    results = runner.split_sweep("linear", X, 1e5 * Y, sizes=[0.5, 0.8], repeats=10)
+    assert "e+" not in repr(results)
+    assert "billion" in findings(results, "score")[0]["message"]
+    figure = results.plot()
+    figure.to_image()
+    axis = figure.axes[0].yaxis
+    assert not axis.get_offset_text().get_text()
+    ticks = [float(each.get_text().removesuffix("B")) * 1e9 for each in axis.get_ticklabels()]
+    assert ticks == pytest.approx(list(axis.get_ticklocs()))
+
+
+def test_sizes_with_a_horizon_stand_where_they_were_asked_for():
+    time = np.arange(len(Y))
+    results = runner.split_sweep("linear", X, Y, sizes=[0.5, 0.8], time=time, horizon=3, origins=3)
+    assert results.plot().axes[0].lines[0].get_xdata().tolist() == [0.5, 0.8]
+
+
+def test_residuals_of_all_models_share_a_scale():
+    first, second = runner.holdout(["linear", "tree"], X, Y).plot("residuals").axes
+    assert first.get_ylim() == second.get_ylim()
+
+
+def test_the_hardest_rows_of_classes_are_the_most_confidently_wrong():
+    labels = np.random.default_rng(0).random(len(Y)) < 0.3
+    results = runner.cross_validation("linear", X, labels, repeats=2)
+    wrong = results.rows.query("model == 'linear' and mean_loss == 1")
+    doubt = (wrong["actual"].astype(float) - wrong["mean_prediction"]).abs()
+    shown = [each.get_text().split()[1] for each in results.plot("rows").axes[0].get_yticklabels()]
+    assert shown == wrong["row"][doubt.nlargest(10).index].astype(str).tolist()

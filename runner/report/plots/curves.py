@@ -29,7 +29,7 @@ def lead_curve(run: Run, colours: Palette) -> Plot:
     study, lead = run.study, run.study.lead
     (shown,) = lines.curves(run, [lead])
     tested, trained = _subset(shown, "test"), _subset(shown, "train")
-    repeats = sorted({point.repeats for point in study.points})
+    repeats = sorted(set(run.tables["summary"]["n_splits"]))  # a budget may have cut the plan
     repeated, apart = study.axis == "train_size" and repeats[-1] > 1, _squashes(shown, lead)
     count = 1 + apart + 2 * repeated
     keys = _keys(run, colours)

@@ -29,9 +29,11 @@ def predicted_against_actual(run: Run, colours: Palette) -> Plot:
 
 def residuals(run: Run, colours: Palette) -> Plot:
     figure, drawn = _scatters(run, colours, "predicted", "residual")
+    # On scales of their own, the worse model's residuals can look the smaller.
+    ends = [end for axes in drawn for end in axes.get_ylim()]
     for axes in drawn:
         axes.axhline(0, color=style.GREY, linewidth=1)
-        axes.set_ylabel("residual (actual − predicted)")
+        axes.set(ylabel="residual (actual − predicted)", ylim=(min(ends), max(ends)))
     return figure
 
 

@@ -11,7 +11,7 @@ from runner.metrics import Metric
 from runner.models import BASELINE
 from runner.report.plots.style import Palette, key, text
 from runner.report.run import Run
-from runner.report.view import axis_name
+from runner.report.view import axis_name, has_moved_sizes
 
 LINES = {"train": "--", "test": "-"}
 MARKERS = "os^DvPX"
@@ -34,7 +34,7 @@ class Curve(NamedTuple):
 def positions(run: Run) -> dict[Any, float]:
     """Where each value of the study's axis stands."""
     values, summary = run.study.values, run.tables["summary"]
-    if "train_fraction" in summary:
+    if has_moved_sizes(run):
         return dict(summary.groupby("train_size")["train_fraction"].mean())
     if _scale(run) == "category":
         return {value: index for index, value in enumerate(values)}
@@ -43,7 +43,7 @@ def positions(run: Run) -> dict[Any, float]:
 
 def set_axis(axes: Axes, run: Run) -> None:
     study, name = run.study, axis_name(run)
-    if "train_fraction" in run.tables["summary"]:
+    if has_moved_sizes(run):
         axes.set_xlabel("share of rows in training")
         return
     if study.axis == "train_size":

@@ -1,6 +1,10 @@
 """Plots of an ablation, the bootstrap, a permutation test, and splits along time."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.patches import Patch
 
@@ -47,8 +51,7 @@ def null_distribution(run: Run, colours: Palette) -> Plot:
     for each, result in zip(axes, results, strict=True):
         label = result["model"]
         scores = permuted.loc[permuted["model"] == label, lead.name].dropna()
-        if len(scores):
-            each.hist(scores, min(scores.round(9).nunique(), 30), color=PALE)
+        _histogram(each, scores, 30, color=PALE)
         each.axvline(result["score"], color=colours[label], linewidth=2)
         each.set(xlabel=f"mean test {text(lead.label)}", ylabel="permutations")
         each.set_title(f"{text(label)}: p = {number(result['p_value'], 2)}")
@@ -69,8 +72,7 @@ def bootstrap_samples(run: Run, colours: Palette) -> Plot:
     for each, result in zip(axes, results, strict=True):
         label = result["model"]
         own = scores.loc[(scores["model"] == label) & (scores["subset"] == "test"), lead.name]
-        if len(own := own.dropna()):
-            each.hist(own, min(own.round(9).nunique(), 25), color=colours[label], alpha=0.4)
+        _histogram(each, own.dropna(), 25, color=colours[label], alpha=0.4)
         for column, (_, dashes) in lines.items():
             each.axvline(result[column], color=DARK, linestyle=dashes)
         each.set(xlabel=text(lead.label), ylabel="samples", title=text(label))
@@ -78,6 +80,14 @@ def bootstrap_samples(run: Run, colours: Palette) -> Plot:
     keys = [key(name, DARK, linestyle=dashes) for name, dashes in lines.values()]
     style.legend_below(figure, [bars, *keys], 4)
     return figure
+
+
+def _histogram(axes: Axes, scores: pd.Series, most_bins: int, **look: Any) -> None:
+    distinct = scores.round(9).nunique()
+    if distinct == 1:  # a bin would have no width, or a width of 1
+        axes.vlines(scores.iloc[0], 0, len(scores), linewidth=12, **look)
+    elif distinct:
+        axes.hist(scores, min(distinct, most_bins), **look)
 
 
 def splits_in_time(run: Run, colours: Palette) -> Plot:

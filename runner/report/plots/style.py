@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import ScalarFormatter
 from PIL import Image
 
 from runner.errors import printable
@@ -71,6 +72,26 @@ class Plot(Figure):
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         return self.to_bytes("png"), {"width": round(self.get_figwidth() * SCREEN_DPI)}
+
+
+class _ShortTicks(ScalarFormatter):
+    """Large ticks as 250k or 1.5B. Six digits overrun the margin, and "1e9" the title."""
+
+    is_short = False
+
+    def format_ticks(self, values: Any) -> list[str]:
+        labels, largest = super().format_ticks(values), max(map(abs, values), default=0)
+        self.is_short = 1e5 <= largest < 1e15
+        if not self.is_short:
+            return labels
+        power = int(np.log10(largest) // 3)
+        return [
+            self.fix_minus(f"{value / 1000**power:.10g}{' kMBT'[power]}") if value else "0"
+            for value in values
+        ]
+
+    def get_offset(self) -> str:
+        return "" if self.is_short else super().get_offset()
 
 
 @contextmanager
@@ -144,6 +165,9 @@ def panels(
         each.grid(color="#e6e6e6")
         each.set_axisbelow(True)
         each.locator_params(nbins=5)
+    for each in axes[len(given) :]:
+        each.xaxis.set_major_formatter(_ShortTicks())
+        each.yaxis.set_major_formatter(_ShortTicks())
     return figure, axes
 
 
