@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from runner.cli import single
 from runner.config.budget import budget_seconds, deadline
 
 pytestmark = pytest.mark.usefixtures("undrawn")
@@ -38,3 +39,16 @@ def test_the_time_left_covers_the_jobs_to_come(cli, counted, monkeypatch):
     monkeypatch.setattr(time, "time", lambda: 1e9 + 120.0 * counted())
     lines = cli("-m +experiment=holdout model=counted seed=1,2,3 n_jobs=1").out.splitlines()
     assert lines[0].endswith("about 4 minutes to go") and lines[1].endswith("2 minutes to go")
+
+
+def test_each_job_gets_its_share_of_what_is_left(cli, counted, monkeypatch):
+    deadlines, run = [], single.run_experiment
+
+    def watched(*args, deadline, **keywords):
+        deadlines.append(deadline - 1e9)
+        return run(*args, **keywords)
+
+    monkeypatch.setattr(single, "run_experiment", watched)
+    monkeypatch.setattr(time, "time", lambda: 1e9 + 10.0 * counted())
+    cli("-m +experiment=holdout model=counted seed=1,2,3 n_jobs=1 budget=100")
+    assert deadlines == [90 / 3, 10 + 80 / 2, 90]

@@ -20,6 +20,7 @@ MOST_PANELS, MOST_ENTRIES = 16, 24
 
 class Panel(NamedTuple):
     dataset: str
+    title: str  # the target where that is swept, else the dataset
     metric: str
     axis: str | None  # None where a job has a single score, not a curve
 
@@ -54,7 +55,7 @@ def overview(run: Run, colours: Palette) -> Plot:
         if not panel.axis:
             _draw_scores(each, entries, colours)
         part = f", first {len(entries)} of {len(whole[panel])}" * (len(whole[panel]) > MOST_ENTRIES)
-        each.set_title(text(panel.dataset) + part)
+        each.set_title(text(panel.title) + part)
     if len(panels) < len(whole):
         figure.text(0.005, 0.998, f"First {len(panels)} of {len(whole)} panels", va="top")
     if keys:
@@ -70,7 +71,11 @@ def _panels(run: Run) -> dict[Panel, list[Entry]]:
     members = defaultdict(list)
     for job, part in run.parts.items():
         axis = axis_name(part) if len(part.study.values) > 1 else None
-        panel = Panel(part.manifest["data"]["name"], part.study.lead.label, axis)
+        name, target = part.manifest["data"]["name"], part.manifest["data"]["target"]
+        title = (
+            target if any(each.startswith("dataset.target=") for each in settings[job]) else name
+        )
+        panel = Panel(name, title, part.study.lead.label, axis)
         for model, summary in fitted_only(part.tables["summary"]).groupby("model", sort=False):
             own = Run(part.manifest, {"summary": summary}, [])
             members[panel].append((settings[job], Entry(model, model, own)))
