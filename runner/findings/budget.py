@@ -15,8 +15,8 @@ def cut_short(manifest: dict[str, Any], parts: dict[str, dict[str, Any]]) -> lis
     if not losses:
         return []
     message = (
-        f"The budget cut this run short: {'; '.join(losses)}. Every model has the same splits. "
-        "To fit only the rest, use extend=FOLDER budget=null, or a larger budget."
+        f"The budget cut this run short: {'; '.join(losses)}. To fit only the rest, use "
+        "extend=FOLDER budget=null, or a larger budget."
     )
     return [finding("budget", "info", None, message, **manifest.get("budget", {}))]
 
