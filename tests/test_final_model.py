@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import warnings
 
 import joblib
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 import pytest
 from sklearn import ensemble, linear_model, neighbors, svm, tree
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV, KFold, TimeSeriesSplit
 from sklearn.pipeline import Pipeline
 
 import runner
@@ -196,3 +197,37 @@ def test_a_final_model_that_cannot_be_saved_leaves_the_scores(cli, houses, write
     assert "could not be saved" in found["message"]
     assert len(outcome.results.scores) == 4
     assert not list(outcome.folder.glob("*model.joblib*"))
+
+
+def test_after_an_audit_it_does_without_a_column_that_gives_the_target_away():
+    results = runner.audit("ridge", X.assign(receipt=2 * Y), Y)
+    with pytest.warns(UserWarning, match="does without receipt"):
+        model = results.refit()
+    by_hand = preprocessed(linear_model.Ridge()).fit(X, Y)
+    assert_same(model.predict(NEW), by_hand.predict(NEW))
+
+
+def test_after_an_audit_it_is_tuned_on_the_honest_rows():
+    """On noise with duplicates, one neighbour wins only by finding a row's copy."""
+    rng = np.random.default_rng(0)
+    table, noise = np.tile(rng.normal(size=(60, 3)), (2, 1)), np.tile(rng.normal(size=60), 2)
+    model = runner.audit("knn", table, noise, tune={"n_neighbors": [1, 20]}).refit()
+    assert (model[-1].n_neighbors, model[-1].n_samples_fit_) == (20, 120)
+
+
+@pytest.mark.parametrize("names", [("1", "2"), ("False", "True"), ("007", "10")])
+def test_text_labels_that_look_like_numbers_stay_text(names):
+    labels = pd.Series(np.where(Y > 1, *names))
+    by_hand = preprocessed(linear_model.LogisticRegression()).fit(X, labels)
+    for given in (labels, labels.astype("category")):
+        model = runner.holdout("linear", X, given).refit()
+        assert model.predict(NEW).tolist() == by_hand.predict(NEW).tolist()
+
+
+def test_in_a_panel_it_keeps_the_users_forward_folds():
+    search = GridSearchCV(linear_model.Ridge(), {"alpha": [1, 9]}, cv=TimeSeriesSplit(2, gap=8))
+    table, row = np.random.default_rng(0).normal(size=(80, 2)), np.arange(80)
+    results = runner.holdout(search, table, Y, time=row // 8, groups=row % 8)
+    with warnings.catch_warnings(action="error"):
+        ours = results.refit()[-1].cv_results_["mean_test_score"]
+    assert_same(ours, search.fit(table, Y).cv_results_["mean_test_score"])

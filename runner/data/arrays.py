@@ -1,6 +1,7 @@
 """Datasets from what Python callers hold: arrays, lists, sparse matrices and frames."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -68,15 +69,20 @@ def from_arrays(
             f"{cleaning[0]}: it is part of the automatic preprocessing of named models, and your "
             "own estimator gets X as it is. Add that step to your pipeline."
         )
-    roles, test_roles, named = find_vectors(
+    vectors = partial(
+        find_vectors,
         X.view,
         {"target": y, "group": groups, "time": time, "weight": sample_weight, "fold": fold},
         (X_test.view, test[1]) if X_test and test else None,
         task or task_hint,
-        verbatim=bool(keep_raw) or not prepare,
         missing=missing,
     )
+    roles, test_roles, named = vectors(verbatim=bool(keep_raw) or not prepare)
     dataset = without_features("data", roles, test_roles, config, task_hint, hint_is_firm=True)
+    if roles.target.is_text and dataset.classes.dtype.kind in "ib":
+        # Labels such as "1" or "True" stay text, for a final model's to equal the caller's.
+        exact = without_features("data", *vectors(verbatim=True)[:2], config, dataset.task)
+        dataset = exact if len(exact.classes) == len(dataset.classes) else dataset
     if keep_raw and cleaning:
         note = f"Your own estimators get X as it is, without {' or '.join(cleaning)}."
         dataset = replace(dataset, notes=(*dataset.notes, note))

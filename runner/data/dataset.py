@@ -1,5 +1,6 @@
 """A table that is ready for a study: features, target and the structure among its rows."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -83,6 +84,14 @@ class Dataset:
         """The features for an estimator that does its own preprocessing."""
         return self.frame() if self.raw is None else self.raw
 
+    @property
+    def original_columns(self) -> list[str]:
+        """The source of each column of `original`. An array's keep their names when some go."""
+        if self.raw is None:
+            return [feature.column for feature in self.features]
+        assert self.schema is not None
+        return self.schema.kept_names
+
     def source_rows(self) -> tuple[np.ndarray, np.ndarray]:
         """`rows`, parted into those of the training table and those of the test table."""
         n_train = self.n_rows if self.is_test is None else int((~self.is_test).sum())
@@ -146,6 +155,26 @@ class Dataset:
             is_test=kept(self.is_test),
             row_names=kept(self.row_names),
             identifiers={name: codes[keep] for name, codes in self.identifiers.items()},
+        )
+
+    def without(self, columns: Collection[str], why: str) -> "Dataset":
+        """The same dataset less these source columns, which new rows then need not have."""
+        assert self.schema is not None
+        schema, raw = self.schema, self.raw
+        types = tuple(spec for spec in schema.columns if spec.name not in columns)
+        schema = replace(schema, columns=types)
+        if raw is not None:
+            had = schema.kept or range(len(schema.names))
+            stay = [at for at, place in enumerate(had) if schema.names[place] not in columns]
+            raw, schema = take_columns(raw, stay), replace(schema, kept=tuple(had[i] for i in stay))
+        kept = [at for at, feature in enumerate(self.features) if feature.column not in columns]
+        return replace(
+            self,
+            matrix=self.matrix[:, kept],
+            features=tuple(self.features[at] for at in kept),
+            raw=raw,
+            schema=schema,
+            left_out=self.left_out | dict.fromkeys(columns, why),
         )
 
     def fingerprint(self) -> str:

@@ -32,12 +32,8 @@ class _Reader(TransformerMixin, BaseEstimator):
         tags.requires_fit = False
         return tags
 
-    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        return f"{type(self).__name__}({len(self._names()):,} columns)"
-
     def _names(self) -> list[str]:
-        names, kept = self.schema.names, self.schema.kept
-        return list(names) if kept is None else [names[position] for position in kept]
+        return self.schema.kept_names
 
     def _positions(self, view: Any, wanted: list[str]) -> list[int]:
         """Where the wanted columns are: by name if both tables have names, else by position."""

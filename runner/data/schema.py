@@ -75,7 +75,7 @@ class ColumnType:
         return read_as(cells, read_labels)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Schema:
     """What a dataset knows of the table that it came from."""
 
@@ -86,6 +86,14 @@ class Schema:
     identifiers: tuple[str, ...] = ()  # the columns that say which row is which
     named: bool = True  # false for an array, whose columns go by position
     options: ReadOptions | None = None  # if it was a file
+
+    @property
+    def kept_names(self) -> list[str]:
+        return list(self.names) if self.kept is None else [self.names[at] for at in self.kept]
+
+    def __repr__(self) -> str:
+        """Short, since a final model prints it."""
+        return f"<{len(self.names):,} columns>"
 
 
 def column_type(cells: Cells, column: Column, transform: Transform = NO_TRANSFORM) -> ColumnType:

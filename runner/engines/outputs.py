@@ -9,6 +9,7 @@ import numpy as np
 from runner.engines.batch import Batch
 from runner.engines.contract import is_stock_class
 from runner.metrics import Predictions, Truth
+from runner.models.estimators import lost_class
 from runner.splits import Split
 
 # Their `predict` is the likeliest class, so a second pass over the rows would add nothing.
@@ -41,13 +42,15 @@ def predict(estimator: Any, ask: Ask, batch: Batch, coded: bool = False) -> Pred
 
     classes = np.arange(len(truth.classes)) if coded else truth.classes
     seen = _positions(np.asarray(getattr(estimator, "classes_", classes)), classes)
-    has_decision = hasattr(estimator, "decision_function")
+    has_decision = hasattr(estimator, "decision_function") and not lost_class(estimator)
     has_probabilities = hasattr(estimator, "predict_proba")
     # As in scikit-learn's ROC AUC: the decision function for two classes, else probabilities.
     by_decision = has_decision and (len(truth.classes) == 2 or not has_probabilities)
     probabilities = decisions = None
     if has_probabilities and ("probabilities" in needs or ("scores" in needs and not by_decision)):
-        probabilities = _by_class(_blocks(ask, "predict_proba"), seen, split, truth, 0.0)
+        # A booster that saw one class still gives two columns.
+        chances = (block[:, : len(seen)] for block in _blocks(ask, "predict_proba"))
+        probabilities = _by_class(chances, seen, split, truth, 0.0)
     if (by_decision and "scores" in needs) or (has_decision and "decisions" in needs):
         blocks = (
             np.column_stack([-block, block])[:, : len(seen)] if block.ndim == 1 else block

@@ -1,5 +1,6 @@
 """Fitting on all rows, into a pipeline that takes the user's table and gives their labels."""
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,14 +11,15 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 
 from runner.data import Dataset
-from runner.engines import Batch, choose_engine
+from runner.engines import Batch, choose_engine, unwrapped
 from runner.engines.sklearn.fitting import fit_pipeline
 from runner.engines.tuning import best_candidate, candidates
 from runner.errors import InputError, suggest
+from runner.findings.finding import listed
 from runner.metrics import Predictions, Rows, Sample, Truth, entries
 from runner.models import BASELINE, Model, Saved
 from runner.report.run import Run
-from runner.splits import Split, Structure, inner_splits
+from runner.splits import Split, inner_splits
 from runner.stats.thresholds import ScoredRows, choose_threshold
 from runner.study import Study
 
@@ -29,18 +31,35 @@ class FinalModel:
     estimator: Any  # the last step, without the threshold or the inverse of the target's log
     params: dict[str, str]  # that tuning or a validation curve chose
     threshold: float | None
+    left_out: list[str]  # the columns that an audit showed to give the target away
 
 
 def refit(study: Study, run: Run, label: str | None = None) -> Pipeline:
     """The model of this label, or the run's best, fitted on all rows."""
-    return fit_final(study, run, label).pipeline
+    final = fit_final(study, run, label)
+    if final.left_out:
+        warnings.warn(leak_note(final), stacklevel=3)
+    return final.pipeline
+
+
+def leak_note(final: FinalModel) -> str:
+    return (
+        f"The model does without {listed(final.left_out)}, as the audit's honest score does. To "
+        "use every column, refit after a cross-validation."
+    )
 
 
 def fit_final(study: Study, run: Run, label: str | None) -> FinalModel:
-    data, (model, params) = study.data, _chosen_model(study, run, label)
-    everything = Batch(study, [Split(np.arange(data.n_rows), np.arange(0))])
+    model, params = _chosen_model(study, run, label)
+    proven = [each["numbers"] for each in run.findings if each["numbers"].get("proven")]
+    left_out = [name for numbers in proven for name in numbers.get("columns", ())]
+    honest = _honest(study, proven)
+    if left_out:
+        study = replace(study, data=study.data.without(left_out, "gives the target away"))
+        model = unwrapped(model, study)
+    data, everything = study.data, _all_rows(study)
     if model.grid:
-        winner = best_candidate(model, everything)
+        winner = best_candidate(model, _all_rows(honest))
         params |= {name: str(value) for name, value in model.candidates[winner][0].items()}
         model = candidates(model, study)[0][winner]
     fitted = fit_pipeline(model, everything)
@@ -52,7 +71,20 @@ def fit_final(study: Study, run: Run, label: str | None) -> FinalModel:
         last = _with_exponential(estimator)
     reader = data.reader(output="matrix" if model.preprocess else "original")
     first = [] if reader is None else [("read_table", reader)]
-    return FinalModel(model, Pipeline([*first, *steps, (name, last)]), estimator, params, threshold)
+    pipeline = Pipeline([*first, *steps, (name, last)])
+    return FinalModel(model, pipeline, estimator, params, threshold, left_out)
+
+
+def _honest(study: Study, proven: list[dict[str, Any]]) -> Study:
+    """The study on the rows, columns and groups that are free of the leaks that were proven."""
+    for numbers in proven:
+        if follow_up := study.cache.get(("follow-up", numbers.get("honest_study"))):
+            return replace(study, data=follow_up.data, options=follow_up.options)
+    return study
+
+
+def _all_rows(study: Study) -> Batch:
+    return Batch(study, [Split(np.arange(study.data.n_rows), np.arange(0))])
 
 
 def check_label(study: Study, label: str | None) -> None:
@@ -96,7 +128,7 @@ def _threshold(model: Model, run: Run, everything: Batch) -> float | None:
 
 def _out_of_fold(model: Model, study: Study, whole: Split) -> Sample:
     data, engine = study.data, choose_engine(model, study)[0]
-    splits = inner_splits(Structure.of(data), whole, study.seed)
+    splits = inner_splits(study.structure, whole, study.seed)
     fits = [next(engine.fit([model], Batch(study, [split]))) for split in splits]
 
     def tested(name: str) -> Any:

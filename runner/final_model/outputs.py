@@ -12,7 +12,7 @@ from scipy import sparse
 
 from runner.data import DEFAULT_MAX_BYTES, Dataset, NewRows, read_new_rows
 from runner.errors import InputError, one_line
-from runner.final_model.fitting import FinalModel, check_label, fit_final
+from runner.final_model.fitting import FinalModel, check_label, fit_final, leak_note
 from runner.findings.finding import Finding, finding, listed, number
 from runner.findings.order import in_order
 from runner.metrics import MOST_KEPT_CLASSES
@@ -121,6 +121,7 @@ def _describe(final: FinalModel, data: Dataset) -> dict[str, Any]:
         "rows": data.n_rows,
         "params": final.params,
         "threshold": final.threshold,
+        "left_out": final.left_out,
         "standardised": final.model.preprocess and final.model.scale,
         "log_target": data.log_target,
     }
@@ -134,6 +135,8 @@ def _findings(final: FinalModel, request: Request, study: Study) -> Iterator[Fin
     if final.params:
         message += ", with " + listed([f"{name}={value}" for name, value in final.params.items()])
     message += "."
+    if final.left_out:
+        message += f" {leak_note(final)}"
     if final.threshold is not None:
         positive = data.describe()["positive"]
         message += f' It predicts "{positive}" from a threshold of {number(final.threshold)}.'

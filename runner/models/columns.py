@@ -1,6 +1,8 @@
 """Which columns a ColumnTransformer means, and an estimator that does without some."""
 
+import warnings
 from collections.abc import Collection
+from dataclasses import dataclass
 from itertools import filterfalse
 from typing import Any
 
@@ -14,6 +16,19 @@ from runner.errors import InputError, suggest
 from runner.models.estimators import is_frozen, is_pairwise, nested_estimators, readers
 
 
+@dataclass(frozen=True)
+class UnlessBlank:
+    """Picks these columns, or none if all are blank: an imputer would leave its scaler nothing."""
+
+    places: list[int]
+
+    def __call__(self, matrix: np.ndarray) -> list[int]:
+        if not np.isnan(matrix[:, self.places]).all():
+            return self.places
+        warnings.warn("Left out columns that are blank in all the training rows.", stacklevel=1)
+        return []
+
+
 def column_names(table: Any) -> list[Any]:
     names = getattr(table, "column_names", getattr(table, "columns", None))
     return [f"x{place}" for place in range(np.shape(table)[1])] if names is None else list(names)
@@ -23,6 +38,8 @@ def positions_of(key: Any, table: Any) -> np.ndarray | None:
     """The columns that a ColumnTransformer's key picks, unless it is unusual or wrong."""
     if type(key) is make_column_selector and hasattr(table, "iloc"):
         key = key(table)
+    elif isinstance(key, UnlessBlank):
+        key = key.places
     if callable(key):
         return None
     every = np.arange(np.shape(table)[1])
@@ -57,8 +74,7 @@ def without_columns(
             "features, and be fitted anew."
         )
     names = column_names(head)
-    sources = [each.column for each in data.features] if data.raw is None else names
-    sources = [str(name).strip() for name in sources]
+    sources = data.original_columns
     for name in {name.strip() for name in dropped} - set(sources):
         raise InputError(f'study.columns: X has no column "{name}". {suggest(name, sources)}')
     keep = ~np.isin(sources, [name.strip() for name in dropped])

@@ -65,6 +65,14 @@ def last_step(estimator: Any) -> Any:
     return estimator
 
 
+def lost_class(fitted: Any) -> bool:
+    """libsvm drops a class whose weights are all 0, and its decision function then fails."""
+    svm = last_step(fitted)
+    if type(svm).__name__ not in ("SVC", "NuSVC"):
+        return False
+    return svm.dual_coef_.shape[0] < len(svm.classes_) - 1
+
+
 def is_stock(estimator: Any) -> bool:
     """Whether it is scikit-learn's own throughout, and blind to column names."""
     return all(

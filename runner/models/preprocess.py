@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 from runner.data import Dataset, Scaling
+from runner.models.columns import UnlessBlank
 
 # 2 GiB of encoded rows. It is fixed, so that scores do not depend on the machine.
 MOST_CELLS = 2**28
@@ -28,7 +29,7 @@ def preprocessor(data: Dataset, scale: bool, dropped: Collection[str] = ()) -> A
     numbers = [place for place, each in kept.items() if each.kind != "category"]
     runs = groupby(numbers, lambda place: kept[place].scaling or default)
     blocks = [
-        (f"numbers_{run + 1}" if run else "numbers", _numbers(scaling), list(places))
+        (f"numbers_{run + 1}" if run else "numbers", _numbers(scaling), _key(data, list(places)))
         for run, (scaling, places) in enumerate(runs)
     ]
     if categories := {place: each for place, each in kept.items() if each.kind == "category"}:
@@ -67,6 +68,11 @@ def _numbers(scaling: Scaling | None) -> Pipeline:
     if scaling == "mean-normalise":
         steps.append(("centre", StandardScaler(with_std=False)))
     return Pipeline(steps)
+
+
+def _key(data: Dataset, places: list[int]) -> Any:
+    has_gaps = (np.isnan(data.matrix[:, place]).any() for place in places)
+    return UnlessBlank(places) if all(has_gaps) else places
 
 
 def level_name(levels: Mapping[str, Sequence[str]], feature: str, code: Any) -> str:

@@ -11,6 +11,7 @@ from sklearn.linear_model import Lasso, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+import runner
 from runner import InputError
 from runner.config.models import named_model
 from runner.data import from_arrays
@@ -105,3 +106,11 @@ def test_ablated_models_share_one_table_for_least_squares(source):
 def test_what_cannot_do_without_a_column_is_refused(source, words):
     with pytest.raises(InputError, match=words):
         model_and_batch(source, from_arrays(X[["a", "c"]], Y), TRAIN, TEST, ["a"])
+
+
+def test_an_arrays_columns_keep_their_names_when_one_is_dropped():
+    table = np.random.default_rng(0).normal(size=(60, 4))
+    y = table[:, 1] + table[:, 3]
+    ours = runner.ablation(Ridge(), table, y, drop=[0], columns=[1], repeats=1).scores
+    named = runner.ablation(Ridge(), table[:, 1:], y, columns=[0], repeats=1).scores
+    np.testing.assert_allclose(ours["mse"], named["mse"])

@@ -147,3 +147,14 @@ def test_a_columns_own_scaling_is_learned_from_training_rows(houses):
     logs = np.log(houses[["area"]])
     np.testing.assert_allclose(ours[:, :1], MinMaxScaler().fit(logs[:101]).transform(logs[101:]))
     np.testing.assert_allclose(ours[:, 1], (houses["id"][101:] - 51) / 100)
+
+
+@pytest.mark.parametrize("engine", ["auto", "sklearn"])
+def test_the_only_number_may_be_blank_in_a_training_set(engine):
+    table, y = mixed_table(60)
+    table = table[["zone"]].fillna("e").assign(late=np.r_[np.full(40, np.nan), y[40:]])
+    split = [(np.arange(40), np.arange(40, 60))]
+    results = runner.cross_validation("svm", table, y, cv=split, engine=engine)
+    without = runner.cross_validation("svm", table[["zone"]], y, cv=split)
+    np.testing.assert_allclose(own(results)["mse"], own(without)["mse"])
+    assert "blank in all the training rows" in findings(results, "fit_warning")[0]["message"]

@@ -11,6 +11,7 @@ from runner.engines.contract import is_stock_class
 from runner.models import nested_estimators
 from runner.models.estimators import children, is_frozen
 from runner.splits import Structure, inner_folds
+from runner.splits.timeline import is_panel
 
 # These fit their parts on the very rows that they get, so positions in those rows still hold.
 SAME_ROWS = (
@@ -82,17 +83,14 @@ def _own_folds(cv: Any, rows: Structure, batch: Batch) -> Folds | None:
                 return None  # it wants groups, and the study has only time
     else:
         return None
-    time, groups, outer = rows.time, batch.study.data.groups, batch.split
+    time, groups = rows.time, rows.groups
     if time is not None and any(time[train].max() > time[test].min() for train, test in folds):
         return None
     # In a panel that is split by time, the study's own splits share their groups.
-    if groups is None or (time is not None and _share(groups, outer.train, outer.test)):
+    if groups is None or is_panel(batch.study.structure):
         return folds
-    return None if any(_share(groups[outer.train], *fold) for fold in folds) else folds
-
-
-def _share(groups: np.ndarray, train: np.ndarray, test: np.ndarray) -> bool:
-    return bool(np.isin(groups[test], groups[train]).any())
+    shared = (np.isin(groups[test], groups[train]).any() for train, test in folds)
+    return None if any(shared) else folds
 
 
 def _takes_folds(part: Any, rows: Structure) -> bool:

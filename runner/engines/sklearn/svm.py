@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from runner.engines.contract import is_stock_class
+from runner.models.estimators import lost_class
 
 BLOCK_CELLS = 2**16
 ROUNDING = 16 * np.finfo(float).eps
@@ -21,7 +22,7 @@ def applies(estimator: Any) -> bool:
 
 def outputs(svm: Any, rows: np.ndarray, n_train: int) -> dict[str, np.ndarray]:
     """By the name of the method that would give them; none if rounding could show in a score."""
-    if not len(svm.support_):
+    if not len(svm.support_) or lost_class(svm):
         return {}
     rows = rows.astype(float, copy=False)
     gamma, centre = _gamma(svm, rows[:n_train]), svm.support_vectors_.mean(axis=0)

@@ -13,7 +13,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVR
+from sklearn.svm import SVC, SVR
 
 import runner
 from runner.config.schema import ModelConfig
@@ -237,3 +237,16 @@ def test_many_classes_are_predicted_in_blocks(monkeypatch):
     y = np.digitize(Y, [-2, -1, 0, 1, 2])
     results = runner.holdout(LogisticRegression(), X, y)
     assert_same_scores(results, LogisticRegression(), X, y, sweep_splits(y, [75], 1, True))
+
+
+def test_an_svm_is_scored_when_a_class_has_no_weight():
+    classes = np.digitize(Y, np.quantile(Y, [0.3, 0.7]))
+    weights = (classes != 2) * 1.0
+    results = runner.cross_validation(SVC(), X, classes, sample_weight=weights, cv=FOLDS)
+    expected = [
+        SVC()
+        .fit(X[train], classes[train], weights[train])
+        .score(X[test], classes[test], weights[test])
+        for train, test in FOLDS.split(X)
+    ]
+    np.testing.assert_allclose(own(results)["accuracy"], expected)
