@@ -23,6 +23,7 @@ CURVE_SIZES, LARGE_CURVE_SIZES = [0.1, 0.2, 0.3, 0.45, 0.6, 0.8], [0.1, 0.3, 0.5
 LARGE_ROWS = 50_000
 # Size studies need more blocks of rows than a cross-validation has folds.
 SIZE_BLOCKS, BLOCKS = 20, "block of rows"
+NEEDS_COLUMNS = "Your own estimator may expect every column: use dataset.drop, and run it again."
 TIME_KEYS = ("gap", "window", "horizon", "origins")
 SIZE_ANSWERS = {"split_size", "seed_luck", "more_data", "fit_failed"}
 # Findings about a model that a change to honest splits does not outdate.
@@ -64,14 +65,12 @@ def follow_ups(
     if not estimates.ranked:
         return findings
     setting = _Setting(data, options, estimates)
-    # A caller's own estimator may expect every column of X.
     named = [model.preprocess for model in models if model.label != BASELINE]
     may_drop = data.raw is None or (bool(named) and all(named))
-    checks = [*[_target_leak] * may_drop, _duplicates, _groups, _row_order]
-    for candidates in checks if "leaks" in wanted else ():
+    for candidates in (_target_leak, _duplicates, _groups, _row_order) if "leaks" in wanted else ():
         for name, leak, changed, keys in candidates(setting, findings):
             study = _leak_study(setting, name, leak, changed, keys)
-            outcome = yield study
+            outcome = (yield study) if may_drop or leak.code != "target_leak" else NEEDS_COLUMNS
             if isinstance(outcome, str):
                 findings = [*findings, _skipped(study, outcome)]
             elif cost := measure(leak, setting.estimates, outcome):

@@ -1,7 +1,6 @@
 """Columns that give the target away, and columns that behave as groups."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -137,16 +136,10 @@ def is_entity(data: Dataset, name: str, codes: np.ndarray) -> bool:
 
 
 def without_columns(data: Dataset, names: list[str]) -> Dataset | None:
-    """None if nothing would be left, or if the user's own estimator may expect those columns."""
-    kept = [at for at, feature in enumerate(data.features) if feature.column not in names]
-    if not kept or data.raw is not None:
+    """None if nothing would be left."""
+    if all(feature.column in names for feature in data.features):
         return None
-    return replace(
-        data,
-        matrix=data.matrix[:, kept],
-        features=tuple(data.features[at] for at in kept),
-        left_out=data.left_out | dict.fromkeys(names, "gives the target away"),
-    )
+    return data.without(names, "gives the target away")
 
 
 def _others_cluster(data: Dataset, name: str, codes: np.ndarray) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from runner.evaluate import TEST, TRAIN
+from runner.findings.bootstrap import MEMORISING
 from runner.findings.drift import drift, has_drift
 from runner.findings.finding import Finding, Level, beside, finding, listed, number
 from runner.findings.imbalance import imbalance, is_imbalanced
@@ -39,6 +40,8 @@ def remark(estimates: Estimates, estimate: Estimate) -> str:
     """What a score's finding adds where the model has no train-test gap."""
     gains = _gains(estimates, estimate)
     sound = gains and gains.train - gains.test < OVERFIT_GAP and not gains.is_slight
+    # Beside a large baseline error, even a model that memorises its rows has a small gap.
+    sound = sound and gains and 1 - gains.train >= MEMORISING * (1 - gains.test)
     told = estimate is estimates.ranked[0] and not math.isnan(estimate.intervals[0][0])
     if not sound or not told or has_drift(estimates, estimate):
         return ""

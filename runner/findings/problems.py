@@ -65,7 +65,9 @@ def _undefined(estimates: Estimates) -> Iterator[Finding]:
                 f"For {label}, {listed(names)} {'is' if len(names) == 1 else 'are'} undefined on "
                 f"{count:,} of {total:,} test sets, where {cause}. {remedy}"
             )
-            level: Level = "info" if pooled else "warning"
+            level: Level = (
+                "warning" if estimates.study.lead.label in names and not pooled else "info"
+            )
             yield finding("undefined_metric", level, label, message, count=count, splits=total)
 
 

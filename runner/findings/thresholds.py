@@ -91,7 +91,7 @@ def _advice(
     message = f"{rule} On rows that did not choose the threshold, {effect}. "
     message += _verdict(advice, "that constant answer" if given else "a constant answer")
     if not given:
-        message += " To weigh the two mistakes yourself, set costs={fp:1,fn:5}."
+        message += " To weigh the two mistakes yourself, set costs='{fp:1,fn:5}'."
     return finding("threshold", "info", label, message, **numbers)
 
 

@@ -46,6 +46,13 @@ def test_only_the_best_model_gets_a_note_on_a_harmless_gap():
     assert levels(results, "overfit") == {findings(results, "score")[0]["model"]: "info"}
 
 
+def test_a_model_that_memorises_its_rows_is_not_declared_free_of_overfitting():
+    X, y = clean()
+    for model, declared in (("linear", True), ("tree", False)):
+        (score,) = findings(runner.cross_validation(model, X, y + 50 * X["a"]), "score")
+        assert ("no sign of overfitting" in score["message"]) == declared
+
+
 def test_a_lone_model_that_loses_to_the_baseline_overfits():
     results = runner.cross_validation("tree", clean()[0], clean(seed=1)[1])
     assert levels(results, "overfit") == {"tree": "warning"}

@@ -131,7 +131,8 @@ def test_large_errors_are_shown_without_exponents():
     figure.to_image()
     axis = figure.axes[0].yaxis
     assert not axis.get_offset_text().get_text()
-    ticks = [float(each.get_text().removesuffix("B")) * 1e9 for each in axis.get_ticklabels()]
+    labels = [each.get_text() for each in axis.get_ticklabels()]
+    ticks = [float(each.replace("M", "e6").replace("B", "e9")) for each in labels]
     assert ticks == pytest.approx(list(axis.get_ticklocs()))
 
 

@@ -82,13 +82,11 @@ class _ShortTicks(ScalarFormatter):
     def format_ticks(self, values: Any) -> list[str]:
         labels, largest = super().format_ticks(values), max(map(abs, values), default=0)
         self.is_short = 1e5 <= largest < 1e15
-        if not self.is_short:
-            return labels
-        power = int(np.log10(largest) // 3)
-        return [
-            self.fix_minus(f"{value / 1000**power:.10g}{' kMBT'[power]}") if value else "0"
-            for value in values
-        ]
+        return [self._short(value) for value in values] if self.is_short else labels
+
+    def _short(self, value: float) -> str:
+        power = int(np.log10(max(abs(value), 1)) // 3)
+        return self.fix_minus(f"{round(value) / 1000**power:.10g}{' kMBT'[power]}".strip())
 
     def get_offset(self) -> str:
         return "" if self.is_short else super().get_offset()
