@@ -203,6 +203,7 @@ def test_after_an_audit_it_does_without_a_column_that_gives_the_target_away():
     results = runner.audit("ridge", X.assign(receipt=2 * Y), Y)
     with pytest.warns(UserWarning, match="does without receipt"):
         model = results.refit()
+    assert model.feature_names_in_.tolist() == X.columns.tolist()
     by_hand = preprocessed(linear_model.Ridge()).fit(X, Y)
     assert_same(model.predict(NEW), by_hand.predict(NEW))
 

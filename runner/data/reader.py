@@ -32,12 +32,23 @@ class _Reader(TransformerMixin, BaseEstimator):
         tags.requires_fit = False
         return tags
 
-    def _names(self) -> list[str]:
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """The columns that new rows must have."""
+        if not self.schema.named:
+            raise AttributeError("feature_names_in_: the training table had no column names")
+        return np.array(self._needed(), dtype=object)
+
+    def _needed(self) -> list[str]:
         return self.schema.kept_names
 
-    def _positions(self, view: Any, wanted: list[str]) -> list[int]:
-        """Where the wanted columns are: by name if both tables have names, else by position."""
+    def _names(self) -> list[str]:
+        return self._needed()
+
+    def _positions(self, view: Any) -> list[int]:
+        """Where the needed columns are: by name if both tables have names, else by position."""
         schema, width = self.schema, view.shape[1] if view.ndim > 1 else 1
+        wanted = self._needed()
         if isinstance(view, pd.DataFrame) and schema.named and not _is_numbered(view, schema):
             own = [str(name).strip() for name in view.columns]
         else:
@@ -57,7 +68,7 @@ class ColumnSelector(_Reader):
 
     def transform(self, X: Any) -> Any:
         X = as_container(X)
-        return take_columns(X, self._positions(as_view(X), self._names()))
+        return take_columns(X, self._positions(as_view(X)))
 
 
 class ArrayReader(_Reader):
@@ -65,7 +76,7 @@ class ArrayReader(_Reader):
 
     def transform(self, X: Any) -> Any:
         view = as_view(as_container(X))
-        positions = self._positions(view, self._names())
+        positions = self._positions(view)
         if not sparse.issparse(view):
             view = np.asarray(view).reshape(len(view), -1)
         view = view if positions == list(range(view.shape[1])) else take_columns(view, positions)
@@ -85,7 +96,7 @@ class TableReader(_Reader):
 
     def transform(self, X: Any) -> Any:
         view, types = as_view(as_container(X)), self.schema.columns
-        positions = self._positions(view, [spec.name for spec in types])
+        positions = self._positions(view)
         frame = pd.DataFrame(view.toarray() if sparse.issparse(view) else view)
         lines, values = np.arange(len(frame)), []
         for spec, position in zip(types, positions, strict=True):
@@ -105,6 +116,9 @@ class TableReader(_Reader):
         if self.as_frame:
             return pd.DataFrame(dict(zip(self._names(), values, strict=True)))
         return to_matrix(values)
+
+    def _needed(self) -> list[str]:
+        return [spec.name for spec in self.schema.columns]
 
     def _names(self) -> list[str]:
         return [feature.name for spec in self.schema.columns for feature in features_of(spec)]

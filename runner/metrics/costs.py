@@ -14,7 +14,7 @@ from runner.metrics.metric import Metric
 from runner.metrics.sample import Sample
 
 Costs = dict[str, float]  # of a false positive, "fp", and of a false negative, "fn"
-EXAMPLE = "costs={fp:1,fn:5}"
+EXAMPLE = "costs='{fp:1,fn:5}'"
 
 
 def checked_costs(costs: Any, data: Dataset) -> Costs | None:

@@ -1,6 +1,5 @@
 """Models, unfitted: a scikit-learn pipeline and its tuning grid."""
 
-from runner.models.boosters import CodedLabels
 from runner.models.encoding.numbers import range_scale, standard_scale
 from runner.models.estimators import from_sklearn, is_pairwise, nested_estimators, settled_task
 from runner.models.model import BASELINE, Model, Saved, baseline
@@ -9,7 +8,6 @@ from runner.models.preprocess import encoded_width, pooling_notes
 
 __all__ = [
     "BASELINE",
-    "CodedLabels",
     "Model",
     "Saved",
     "baseline",

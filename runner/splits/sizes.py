@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from runner.errors import InputError
-from runner.splits.plan import Plan, Point, Split, Structure, count_repeats
+from runner.splits.plan import Note, Plan, Point, Split, Structure, count_repeats
 from runner.splits.shuffling import Shared, describe, nested, random_splits, shared_orders
 from runner.splits.timeline import Timeline
 
@@ -84,6 +84,7 @@ def growing_plan(
             counts = [largest.n_train - starts[-min(count, len(starts))] for count in counts]
         latest = [Split.of(largest.train[-count:], largest.test, rows.n) for count in counts]
         return _ordered_plan(sizes, latest)
+    small, sizes = _under_one_group(sizes, rows)
     counts = [_count(size, rows, key) for size in sizes]
     n_repeats = count_repeats(repeats, (rows.n_groups - counts[-1]) / counts[-1])
 
@@ -94,7 +95,7 @@ def growing_plan(
 
     points = tuple(Point(size, n_repeats) for size in sizes)
     description = f"{describe(rows, counts[-1:])}, fixed test rows"
-    return Plan(points, _by_size(repeats_of_sizes, sizes), description)
+    return _skipping(small, rows, Plan(points, _by_size(repeats_of_sizes, sizes), description))
 
 
 def grown_plan(
@@ -104,6 +105,7 @@ def grown_plan(
     splits, shuffle = list(given), shuffle and rows.time is None
     units = rows if shuffle else _in_rows(rows)
     smallest = min((units.subset(split.train) for split in splits), key=lambda each: each.n_groups)
+    small, sizes = _under_one_group(sizes, smallest)
     counts = [_count(size, smallest, "study.sizes", may_take_all=True) for size in sizes]
     unused = {key: message for key, message in given.unused.items() if key != "shuffle"}
     n_repeats = len(splits)
@@ -124,7 +126,24 @@ def grown_plan(
                 yield nested(units._replace(classes=None), split, counts, None)
 
     points = tuple(Point(size, n_repeats) for size in sizes)
-    return replace(given, points=points, draws=_by_size(repeats_of_sizes, sizes), unused=unused)
+    plan = replace(given, points=points, draws=_by_size(repeats_of_sizes, sizes), unused=unused)
+    return _skipping(small, smallest, plan)
+
+
+def _under_one_group(sizes: list[Size], rows: Structure) -> tuple[list[Size], list[Size]]:
+    """The shares that would train on no group, and the other sizes, if there are any."""
+    small = [size for size in sizes[:-1] if _exact(size) * rows.n_groups < 1]
+    return ([], sizes) if rows.groups is None else (small, sizes[len(small) :])
+
+
+def _skipping(small: list[Size], rows: Structure, plan: Plan) -> Plan:
+    """A preset's sizes are skipped with a note, and the user's own are refused."""
+    if not small:
+        return plan
+    problem = f"{small[-1]} of {rows.n_groups:,} groups leaves no training group"
+    note = Note("skipped", "info", f"The curve starts at {plan.points[0].value}, since {problem}.")
+    unused = {**plan.unused, "sizes": f"study.sizes: {problem}. Use a larger size."}
+    return replace(plan, notes=(*plan.notes, note), unused=unused)
 
 
 def _exact(number: Any) -> Decimal:

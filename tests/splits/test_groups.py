@@ -92,3 +92,13 @@ def test_a_learning_curve_in_groups():
 def test_sizes_that_do_not_suit_the_groups(keys, message):
     with pytest.raises(InputError, match=message):
         runner.learning_curve("ridge", X, Y, **{"groups": PATIENT} | keys)
+
+
+@pytest.mark.parametrize("keys", [{"groups": PATIENT % 6}, {"groups": PATIENT % 10, "cv": 2}])
+def test_a_curve_on_few_groups_skips_only_a_presets_smallest_sizes(keys):
+    results = runner.learning_curve("linear", X, Y, **keys)
+    group_rows = (keys["groups"] == 0).sum()
+    assert own(results)["n_train"].min() == group_rows
+    assert "starts at 0.2" in findings(results, "skipped")[0]["message"]
+    with pytest.raises(InputError, match="leaves no training group"):
+        runner.learning_curve("linear", X, Y, sizes=[0.1, 0.5], **keys)
