@@ -76,7 +76,7 @@ class Fits:
         table, data, _, plan = analysis.call_args.args
         if table.study.fixed_test:
             self.plan = [SimpleNamespace(train=split.train) for split in plan]
-        self.data = replace(data, matrix=None, raw=None)
+        self.data = replace(data, matrix=np.empty((len(y), 0)), features=(), raw=None)
         self.described = table.study.describe()
         for name in ("done", "values", "sizes", "point", "repeat"):
             setattr(self, name, getattr(table, name))

@@ -7,6 +7,7 @@ from runner.findings.finding import Finding, finding, number
 from runner.models import BASELINE
 from runner.stats.comparisons import NEGLIGIBLE, SIGNIFICANT, Comparison, compare_all
 from runner.stats.estimates import Estimates
+from runner.stats.intervals import ROUNDING
 from runner.stats.selection import optimism
 
 MANY_MODELS = 3
@@ -48,8 +49,9 @@ def _verdict(pair: Comparison, n_pairs: int) -> Finding:
     pooled = math.isclose(difference, a.test - b.test, rel_tol=1e-6)
     averaged = " on the average split" if lead.pooled_from and not pooled else ""
     by = f"by {number(ahead)} {lead.label}{averaged}{'' if a.study.param else a.where}"
-    if evidence := _evidence(least, most, p, n_pairs):
-        by += f" ({evidence})"
+    evidence = _evidence(least, most, p, n_pairs)
+    by += evidence
+    tie = ahead <= ROUNDING * abs(a.test)
     decided = p < SIGNIFICANT
     negligible = max(most, -least) < NEGLIGIBLE * b.error
     same = t == 0 and math.isclose(low + a.test, high + a.test)
@@ -62,6 +64,10 @@ def _verdict(pair: Comparison, n_pairs: int) -> Finding:
         )
     elif decided:
         message = f"{a.label} beats {b.label} {by}."
+    elif tie:
+        message = f"Cannot tell {a.label} from {b.label}: they tie in {lead.label}{evidence}."
+    elif a.label == BASELINE:
+        message = f"{b.label} does no better than the baseline, which leads {by}."
     else:
         caveat = "That does not make them equal."
         if math.isnan(p):
@@ -71,7 +77,7 @@ def _verdict(pair: Comparison, n_pairs: int) -> Finding:
         elif a.study.grouped and a.rows and not a.study.timed:
             caveat = f"The evidence is {a.rows.n_groups:,} groups, however many rows each has."
         message = f"Cannot tell whether {a.label} beats {b.label}: it leads {by}. {caveat}"
-    if not (same or negligible):
+    if not (tie or negligible):
         if upsets == 0 and len(a.splits) > 1 and decided:
             message += " No single split picks the wrong winner."
         elif upsets > 0:
@@ -103,4 +109,4 @@ def _evidence(least: float, most: float, p: float, n_pairs: int) -> str:
     if not math.isnan(p):
         parts.append("p < 0.001" if p < 0.001 else f"p = {p:.3f}")
         parts += [f"adjusted for {n_pairs} pairs"] * (n_pairs > 1)
-    return ", ".join(parts)
+    return f" ({', '.join(parts)})" if parts else ""

@@ -30,10 +30,7 @@ def _more_rows(estimates: Estimates, main: Estimate) -> Finding:
             "sizes and three random repeats."
         )
         return finding("more_data", "info", main.label, message, helps=None)
-    outlook = (
-        f"going from {count:,} to {2 * count:,} training {unit} should improve {lead.label} by "
-        f"about {_with_range(gain)}"
-    )
+    doubling = f"going from {count:,} to {2 * count:,} training {unit}"
     helps = None
     if gain.low == gain.high == 0:
         message = (
@@ -43,16 +40,20 @@ def _more_rows(estimates: Estimates, main: Estimate) -> Finding:
     elif gain.high < NEGLIGIBLE * main.error:
         helps = False
         message = (
-            f"The gain from more {unit} is too small to matter for {main.label}: {outlook}, which "
-            f"is under {NEGLIGIBLE:.0%} of its error."
+            f"The gain from more {unit} is too small to matter for {main.label}: {doubling} would "
+            f"improve {lead.label} by at most {number(max(gain.high, 0), 2)}, which is under "
+            f"{NEGLIGIBLE:.0%} of its error."
         )
     elif gain.low > 0:
-        helps, message = True, f"More {unit} would help {main.label}: {outlook}."
+        helps = True
+        message = (
+            f"More {unit} would help {main.label}: {doubling} should improve {lead.label} by "
+            f"about {_with_range(gain)}."
+        )
     else:
         message = (
-            f"Cannot tell whether more {unit} would help {main.label}: twice the {count:,} "
-            f"training {unit} could improve {lead.label} by up to {number(gain.high, 2)}, or not "
-            "at all."
+            f"Cannot tell whether more {unit} would help {main.label}: {doubling} could improve "
+            f"{lead.label} by up to {number(gain.high, 2)}, or not at all."
         )
     return finding("more_data", "info", main.label, message, helps=helps, rows=rows, **_of(gain))
 

@@ -54,10 +54,13 @@ def _score(estimates: Estimates, main: Estimate) -> Finding:
         message = f"{main.label} is best{main.where}, with {scored} ({sure})."
     else:
         message = f"{main.label} scores {scored}{main.where} ({sure})."
+    if main.names[0] == "mse":
+        message += f" That is an RMSE of {number(math.sqrt(main.test))}."
     if baseline := estimates.get(BASELINE, main.place):
         numbers["baseline"] = baseline.test
+        metric = f"{study.lead.label} " if main.names[0] == "mse" else ""
         if main is estimates.ranked[0] and not math.isnan(baseline.test):
-            message += f" The baseline scores {number(baseline.test)}."
+            message += f" The baseline scores {metric}{number(baseline.test)}."
     if study.param:
         along = [each for each in estimates.along(main.label) if not math.isnan(each.test)]
         luck = optimism(along)

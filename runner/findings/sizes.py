@@ -14,6 +14,7 @@ from runner.stats.intervals import ROUNDING
 
 # A size has moved far if its smaller side has changed by this share.
 FAR = 0.25
+SAME_PERIOD = 1.05
 
 
 def split_size(estimates: Estimates, main: Estimate) -> Iterator[Finding]:
@@ -21,7 +22,15 @@ def split_size(estimates: Estimates, main: Estimate) -> Iterator[Finding]:
     study = estimates.study
     if study.axis != "train_size" or study.fixed_test or len(study.values) < 2:
         return
-    advice = advise_split(estimates.along(main.label))
+    along = estimates.along(main.label)
+    if study.timed and along[1:] and along[0].sizes[TEST] < SAME_PERIOD * along[-1].sizes[TEST]:
+        message = (
+            "There is no split size to choose, since every size tests an equally long period. "
+            f"A learning curve tells how much history {main.label} needs."
+        )
+        yield finding("split_size", "info", main.label, message, recommended=None)
+        return
+    advice = advise_split(along)
     if advice is None:
         splits = "origins" if study.timed else "random splits"
         message = (
@@ -38,8 +47,9 @@ def split_size(estimates: Estimates, main: Estimate) -> Iterator[Finding]:
             "split_size", "info", main.label, message, recommended=low, low=low, high=high
         )
         return
+    chosen = advice.sizes[advice.best]
     # Averaging over all splits leaves the noise of testing every row once.
-    cut = 1 - math.sqrt(1 - advice.sizes[advice.best].train_fraction)
+    cut = 1 - math.sqrt(1 - chosen.train_fraction)
     at_edge = advice.best in (0, len(advice.sizes) - 1)
     amount = f"{low}" if low == high else f"{low} to {high}"
     if isinstance(best, float):
@@ -50,7 +60,7 @@ def split_size(estimates: Estimates, main: Estimate) -> Iterator[Finding]:
     edge = f", the {'smallest' if advice.best == 0 else 'largest'} size tried" if at_edge else ""
     message += f" At {best}{edge}, one split's {study.lead.label} "
     if study.timed:
-        spread = advice.sizes[advice.best].moments[2][TEST, 0]
+        spread = chosen.moments[2][TEST, 0]
         message += f"moves by about ±{number(spread, 2)} from one origin to another."
         cut = math.nan
     else:

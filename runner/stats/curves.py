@@ -48,7 +48,7 @@ def advise_split(along: list[Estimate]) -> SplitAdvice | None:
     ]
     if len({each.sizes[TRAIN] for each in sizes}) < 2:
         return None
-    shares = np.array([each.train_fraction for each in sizes])
+    shares = np.array([1 / (1 + each.test_ratio) for each in sizes])
     errors = -sizes[0].study.lead.sign * np.array([each.test for each in sizes])
     missing = 1 / shares - 1
     slope = max(float(_slope(missing, errors)), 0.0)

@@ -96,9 +96,7 @@ class Estimate:
 
     @property
     def train_fraction(self) -> float:
-        """The share that a size reached. At an earlier origin, it is of the rows up to there."""
-        rows = self.study.n_rows if self.study.fixed_test else self.sizes.sum()
-        return float(self.sizes[TRAIN] / rows)
+        return float(self.sizes[TRAIN] / self.study.n_rows)
 
     @property
     def samples_the_table(self) -> bool:

@@ -89,7 +89,7 @@ class Estimates:
         if study.param:
             return max(along, key=lambda each: study.lead.sign * each.test)
         if study.axis == "train_size" and not study.fixed_test:
-            return min(along, key=lambda each: abs(each.train_fraction - USUAL_SHARE))
+            return min(along, key=lambda each: abs(self._share(each) - USUAL_SHARE))
         if study.axis == "folds":
             folds = [study.points[each.point].folds for each in along]
             return along[np.argmin(np.abs(np.log(np.array(folds) / USUAL_FOLDS)))]
@@ -121,12 +121,18 @@ class Estimates:
             else:
                 methods.append(f"the wider of those from {units} and from splits")
         text = f"95% intervals: {'; '.join(dict.fromkeys(methods))}." if methods else ""
-        if any(len(each.splits) == 1 and math.isnan(each.intervals[-1][0]) for each in self.all):
+        single = [each for each in self.all if len(each.splits) == 1 and each.label != BASELINE]
+        if any(math.isnan(each.intervals[-1][0]) for each in single):
             text += (
                 f" None is given for a single split with fewer than {FEWEST_UNITS} independent"
                 " test rows, groups or times, or with no errors, as its spread cannot be measured."
             )
         return text
+
+    def _share(self, estimate: Estimate) -> float:
+        """Earlier origins train on fewer rows, so in time a size counts as it was asked for."""
+        asked = self.study.values[estimate.place]
+        return asked if self.study.timed and isinstance(asked, float) else estimate.train_fraction
 
     def _row_losses(
         self, model: int, point: int, tested: TestedRows | None, smaller: RowLosses | None

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from runner.evaluate import TEST
+from runner.evaluate import TEST, TRAIN
 from runner.metrics import Metric
+from runner.models import BASELINE
 from runner.stats.intervals import (
     NO_INTERVAL,
     ROUNDING,
@@ -41,6 +42,8 @@ LEAVE_ONE_OUT_FACTOR = math.sqrt(2)
 # A table that lacks the rare large errors looks both better and surer than it is. So intervals for
 # squared errors are this much wider, and lean to the worse side by this share of their half-width.
 SQUARED_WIDENING, SQUARED_SKEW = 1.13, 0.1
+# A constant prediction scores exactly chance in these, on any rows.
+FIXED_BY_CHANCE = ("roc_auc", "balanced_accuracy")
 
 Errors = tuple[np.ndarray, np.ndarray]  # for each metric, a standard error and degrees of freedom
 
@@ -54,15 +57,17 @@ def intervals_of(estimate: Estimate) -> list[Interval]:
     found = []
     for column, metric in enumerate(metrics):
         value, error = float(estimate.estimates[TEST, column]), float(errors[column])
-        if math.isfinite(value + error) and (trials := _exact_trials(estimate, metric)):
+        if estimate.label == BASELINE and estimate.names[column] in FIXED_BY_CHANCE:
+            found.append(NO_INTERVAL)
+        elif math.isfinite(value + error) and (trials := _exact_trials(estimate, metric)):
             found.append(wilson(value, trials, quantile(math.inf)))
         else:
             most = most_trials(estimate, column, error) if study.task == "classification" else 0
             skew = 0.0
             if len(estimate.splits) > 1:
                 most /= SHARED_TRAINING**2
-                if is_squared(estimate, column):
-                    error, skew = error * SQUARED_WIDENING, SQUARED_SKEW
+            if is_squared(estimate, column) and estimate.sizes[TRAIN]:
+                error, skew = error * SQUARED_WIDENING, SQUARED_SKEW
             found.append(interval(metric, value, error, float(degrees[column]), most, skew))
     return found
 

@@ -82,6 +82,16 @@ def test_old_history_hurts_under_drift():
     assert found["message"].startswith("Train linear on only the latest 100 rows (about 3 months)")
 
 
+def test_a_horizon_leaves_no_split_size_to_choose():
+    X, y = linear_table(400)
+    free, fixed = (
+        runner.split_sweep("linear", X, y, time=np.arange(400), horizon=h) for h in (None, 7)
+    )
+    assert numbers(free, "score")["where"] == "size 0.8"
+    assert numbers(free, "split_size")["recommended"] >= 0.5
+    assert numbers(fixed, "split_size")["recommended"] is None
+
+
 def test_a_steady_series_needs_a_history_that_is_long_enough():
     found = history(*linear_table(1000, 60))
     assert found["numbers"]["recommended"] >= 0.2

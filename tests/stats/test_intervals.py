@@ -140,6 +140,14 @@ def test_a_sweep_too_large_for_rows_losses_is_as_unsure_as_its_few_groups_make_i
     assert width(large, "mae") == pytest.approx(width(small, "mae"), rel=0.5)
 
 
+def test_the_baselines_chance_level_gets_no_interval():
+    X, y = linear_table()
+    results = runner.holdout("ridge", X, y > 0)
+    assert np.isnan(width(results, "roc_auc", "baseline"))
+    assert width(results, "accuracy", "baseline") > 0
+    assert "None is given" not in results.manifest["intervals"]
+
+
 def test_a_perfect_recall_rests_on_the_positives_alone():
     y = (np.arange(200) % 20 == 0) * 1
     row = estimate(runner.cross_validation("knn", y[:, None] * 1.0, y), "recall").iloc[0]
