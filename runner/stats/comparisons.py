@@ -76,7 +76,7 @@ def compare(a: Estimate, b: Estimate) -> Comparison:
         t = np.where(tied, 0.0, difference / error)
     half = stdtrit(degrees, 0.975) * error
     least, most = np.abs(difference) - half, np.abs(difference) + half
-    for column in np.flatnonzero(~tied & ~constant) if _has_ratios(a, b) else ():
+    for column in np.flatnonzero(~tied & ~constant).tolist() if _has_ratios(a, b) else ():
         if by_ratio := _by_ratio(a, b, column, least[column]):
             t[column], degrees[column], least[column] = by_ratio
             t[column] *= np.sign(difference[column])
@@ -125,7 +125,7 @@ def _difference(a: Estimate, b: Estimate) -> tuple[np.ndarray, uncertainty.Error
     metrics = a.study.metrics
     shown = slice(len(metrics))
     same_splits = np.array_equal(a.splits, b.splits)
-    of_a = of_b = slice(None)
+    of_a = of_b = np.arange(len(a.splits))
     if not same_splits:
         _, of_a, of_b = np.intersect1d(a.splits, b.splits, assume_unique=True, return_indices=True)
     own = by_split = a.scores[of_a, TEST, shown] - b.scores[of_b, TEST, shown]
