@@ -141,7 +141,9 @@ def run_experiment(
         runner = _Runner(pool, folder, reuse, deadline, limits, shown, expected)
         estimates, run = runner.run(study, manifest, "main", title)
         run.findings += check_data(study.data, estimates.table)
-        steps = follow_ups(study.follow_ups, estimates, study.data, study.options, run.findings)
+        steps = follow_ups(
+            study.follow_ups, estimates, study.data, study.options, run.findings, study.models
+        )
         outcome: Any = None
         while True:
             try:

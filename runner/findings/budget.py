@@ -16,7 +16,7 @@ def cut_short(manifest: dict[str, Any], parts: dict[str, dict[str, Any]]) -> lis
         return []
     message = (
         f"The budget cut this run short: {'; '.join(losses)}. To fit only the rest, use "
-        "extend=FOLDER budget=null, or a larger budget."
+        "extend= with this run's folder, and budget=null."
     )
     return [finding("budget", "info", None, message, **manifest.get("budget", {}))]
 
