@@ -5,6 +5,7 @@ PROPERTY_SCALE=100 runs a hundred times as many cases.
 
 import os
 import warnings
+from functools import wraps
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ import pytest
 from scipy import sparse
 from sklearn import ensemble, linear_model, neighbors, svm, tree
 from sklearn import model_selection as splitters
+from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import get_scorer
@@ -25,7 +27,7 @@ from sklearn.preprocessing import (
     RobustScaler,
     StandardScaler,
 )
-from sklearn.utils import _safe_indexing
+from sklearn.utils import _safe_indexing, get_tags
 from threadpoolctl import threadpool_limits
 
 import runner
@@ -52,6 +54,28 @@ METRICS = {
 KINDS = ["least_squares", "dual", "forest", "boosting", "neighbours", "unchecked", "sklearn"]
 
 
+class InFloat64(BaseEstimator):
+    """We score in float64, where scikit-learn would score float32 predictions in float32."""
+
+    def __init__(self, fitted):
+        self.fitted = fitted
+
+    def __sklearn_tags__(self):
+        return get_tags(self.fitted)
+
+    def __getattr__(self, name):
+        if name not in ("predict", "predict_proba", "decision_function"):
+            return getattr(self.fitted, name)
+        method = getattr(self.fitted, name)
+
+        @wraps(method)
+        def widened(X):
+            answer = method(X)
+            return answer.astype(float) if answer.dtype == np.float32 else answer
+
+        return widened
+
+
 class Case:
     def __init__(self, seed):
         self.random, self.kind = np.random.default_rng(seed), KINDS[seed % len(KINDS)]
@@ -59,7 +83,6 @@ class Case:
         self.n_classes = 0 if linear else self.pick(0, 0, 2, 3)
         self.task = "classification" if self.n_classes else "regression"
         self.n = int(self.random.integers(50, 130))
-        self.single = False
         self.X, self.y, steps = self.table()
         self.final = self.estimator()
         self.model = Pipeline([*steps, ("model", self.final)]) if steps else self.final
@@ -101,7 +124,7 @@ class Case:
             return self.with_categories(frame, y, steps)
         if not gaps and self.chance(0.25):
             X = self.pick(X.astype(np.float32), X.round().astype(int))
-            frame, self.single = pd.DataFrame(X).add_prefix("c"), X.dtype == np.float32
+            frame = pd.DataFrame(X).add_prefix("c")
         containers = [X, X, np.asfortranarray(X), frame, frame, pl.from_pandas(frame)]
         if not steps and self.kind != "boosting":
             containers.append(sparse.csr_array(X))
@@ -197,7 +220,7 @@ class Case:
         present = np.asarray(y)[slice(None) if weights is None else weights > 0]
         if self.n_classes and not len(set(present)) == len(model.classes_) == self.n_classes:
             return np.nan  # where ours is undefined by design, or scikit-learn's cannot be had
-        return sign * get_scorer(scorer)(model, X, y, sample_weight=weights)
+        return sign * get_scorer(scorer)(InFloat64(model), X, y, sample_weight=weights)
 
     def run(self, metrics):
         return runner.cross_validation(
@@ -224,11 +247,14 @@ def test_scores_are_those_of_cross_validate(seed):
         results = case.run(metrics)
     scores = results.scores.query("model == 'm'")[[name for name, *_ in metrics]]
     ours, known = scores.to_numpy().reshape(expected.shape), ~np.isnan(expected)
-    # R² is one less a ratio, and the ratio is what must agree. An exact fit leaves only rounding.
-    ratios = np.array([name in ("r2", "explained_variance") for name, *_ in metrics])
-    size = np.nan_to_num(np.abs(expected - ratios))
-    tolerance = 1e-5 if case.single and not case.n_classes else 1e-9  # predictions in float32
-    close = np.abs(ours - expected) <= tolerance * size + 1e-12 * size.max(axis=(0, 1))
+    # R² is one less a ratio, and the ratio is what must agree.
+    names = np.array([name for name, *_ in metrics])
+    size = np.nan_to_num(np.abs(expected - np.isin(names, ["r2", "explained_variance"])))
+    # An exact fit leaves only the rounding of the target, which has nothing to agree with.
+    rounding = 1e-12 * size.max(axis=(0, 1))
+    if not case.n_classes:
+        rounding[names == "mae"] += 1e-13 * np.abs(case.y).max()
+    close = np.abs(ours - expected) <= 1e-9 * size + rounding
     assert close[known].all(), (case.model, results.manifest["engines"]["m"], ours - expected)
 
 
