@@ -208,6 +208,14 @@ def test_after_an_audit_it_does_without_a_column_that_gives_the_target_away():
     assert_same(model.predict(NEW), by_hand.predict(NEW))
 
 
+def test_after_an_audit_a_users_estimator_keeps_the_leak_with_a_warning():
+    results = runner.audit(
+        linear_model.Ridge(), pd.DataFrame({"noise": np.cos(np.arange(80)), "receipt": Y}), Y
+    )
+    with pytest.warns(UserWarning, match="still uses receipt"):
+        assert results.refit()[-1].n_features_in_ == 2
+
+
 def test_after_an_audit_it_is_tuned_on_the_honest_rows():
     """On noise with duplicates, one neighbour wins only by finding a row's copy."""
     rng = np.random.default_rng(0)

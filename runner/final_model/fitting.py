@@ -32,21 +32,15 @@ class FinalModel:
     params: dict[str, str]  # that tuning or a validation curve chose
     threshold: float | None
     left_out: list[str]  # the columns that an audit showed to give the target away
+    leak_note: str | None
 
 
 def refit(study: Study, run: Run, label: str | None = None) -> Pipeline:
     """The model of this label, or the run's best, fitted on all rows."""
     final = fit_final(study, run, label)
-    if final.left_out:
-        warnings.warn(leak_note(final), stacklevel=3)
+    if final.leak_note:
+        warnings.warn(final.leak_note, stacklevel=3)
     return final.pipeline
-
-
-def leak_note(final: FinalModel) -> str:
-    return (
-        f"The model does without {listed(final.left_out)}, as the audit's honest score does. To "
-        "use every column, refit after a cross-validation."
-    )
 
 
 def fit_final(study: Study, run: Run, label: str | None) -> FinalModel:
@@ -72,7 +66,22 @@ def fit_final(study: Study, run: Run, label: str | None) -> FinalModel:
     reader = data.reader(output="matrix" if model.preprocess else "original")
     first = [] if reader is None else [("read_table", reader)]
     pipeline = Pipeline([*first, *steps, (name, last)])
-    return FinalModel(model, pipeline, estimator, params, threshold, left_out)
+    note = _leak_note(run, left_out) if study.follow_ups else None
+    return FinalModel(model, pipeline, estimator, params, threshold, left_out, note)
+
+
+def _leak_note(run: Run, left_out: list[str]) -> str | None:
+    """What became of the columns that an audit warned of."""
+    if left_out:
+        return (
+            f"The model does without {listed(left_out)}, as the audit's honest score does. To use "
+            "every column, refit after a cross-validation."
+        )
+    for each in run.findings:
+        if each["code"] == "target_leak" and each["level"] == "warning":
+            names = listed(each["numbers"]["columns"])
+            return f"The model still uses {names}, which the audit found to give the target away."
+    return None
 
 
 def _honest(study: Study, proven: list[dict[str, Any]]) -> Study:

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from runner.data import DEFAULT_MAX_BYTES, Dataset, NewRows, read_new_rows
 from runner.errors import InputError, one_line
-from runner.final_model.fitting import FinalModel, check_label, fit_final, leak_note
+from runner.final_model.fitting import FinalModel, check_label, fit_final
 from runner.findings.finding import Finding, finding, listed, number
 from runner.findings.order import in_order
 from runner.metrics import MOST_KEPT_CLASSES
@@ -135,8 +135,8 @@ def _findings(final: FinalModel, request: Request, study: Study) -> Iterator[Fin
     if final.params:
         message += ", with " + listed([f"{name}={value}" for name, value in final.params.items()])
     message += "."
-    if final.left_out:
-        message += f" {leak_note(final)}"
+    if final.leak_note:
+        message += f" {final.leak_note}"
     if final.threshold is not None:
         positive = data.describe()["positive"]
         message += f' It predicts "{positive}" from a threshold of {number(final.threshold)}.'
