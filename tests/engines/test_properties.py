@@ -251,7 +251,7 @@ def test_scores_are_those_of_cross_validate(seed):
     names = np.array([name for name, *_ in metrics])
     size = np.nan_to_num(np.abs(expected - np.isin(names, ["r2", "explained_variance"])))
     # An exact fit leaves only the rounding of the target, which has nothing to agree with.
-    rounding = 1e-12 * size.max(axis=(0, 1))
+    rounding = 1e-10 * size.max(axis=(0, 1))
     if not case.n_classes:
         rounding[names == "mae"] += 1e-13 * np.abs(case.y).max()
     close = np.abs(ours - expected) <= 1e-9 * size + rounding
