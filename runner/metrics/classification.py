@@ -97,6 +97,8 @@ def _probabilities(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
     """The probability of every class, and that of the true one."""
     assert sample.predictions.probabilities is not None
     every = sample.rows.pick(sample.predictions.probabilities)
+    if every.shape[2] == 2:  # scikit-learn's scorers take only the later class's
+        every = np.stack([1 - every[..., 1], every[..., 1]], axis=2)
     return every, np.take_along_axis(every, sample.rows.actual[..., None], axis=2)[..., 0]
 
 

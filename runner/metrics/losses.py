@@ -69,7 +69,7 @@ def _ranking_terms(
     sizes = np.bincount(split)
     used = np.arange(sizes.max()) < sizes[:, None]
     weighted, total = np.zeros((2, len(row)))
-    for label in range(n_classes) if truth.positive is None else [truth.positive]:
+    for label in range(n_classes) if truth.positive is None else [1]:
         placements = _placements(used, scores[:, label], actual == label, weights)
         weight = importance[actual, label] * ~np.isnan(placements)
         weighted += weight * np.nan_to_num(placements)

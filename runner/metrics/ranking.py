@@ -1,7 +1,7 @@
 """Metrics for the order in which scores put the rows. More than two classes go one against rest."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -73,11 +73,12 @@ def _in_runs(
 
 
 def _over_classes(
-    sample: Sample, measure: Callable[[Ranking], np.ndarray], by_probabilities: bool
+    sample: Sample, measure: Callable[[Ranking], np.ndarray], of_two: Any, by_probabilities: bool
 ) -> np.ndarray:
+    """`of_two` is the class to rank, where there are two."""
     truth = sample.rows.truth
     if truth.positive is not None:
-        return measure(rank(sample, truth.positive, by_probabilities))
+        return measure(rank(sample, of_two, by_probabilities))
     labels = range(len(truth.classes))
     return mean_where_defined(
         np.column_stack([measure(rank(sample, label, by_probabilities)) for label in labels])
@@ -93,7 +94,8 @@ def roc_auc(sample: Sample) -> np.ndarray:
         wrong_or_tied = np.vecdot(positives, ranking.down_to_score(negatives))
         return (pairs + right_or_tied - wrong_or_tied) / (2 * pairs)
 
-    return _over_classes(sample, area, by_probabilities=True)
+    # Either class gives the same area, but for ties by rounding. scikit-learn ranks the later one.
+    return _over_classes(sample, area, 1, by_probabilities=True)
 
 
 @share(
@@ -109,4 +111,4 @@ def average_precision(sample: Sample) -> np.ndarray:
         precision = ranking.down_to_score(positives) / called
         return np.vecdot(positives, precision) / positives.sum(axis=1)
 
-    return _over_classes(sample, area, by_probabilities=False)
+    return _over_classes(sample, area, sample.rows.truth.positive, by_probabilities=False)

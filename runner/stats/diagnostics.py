@@ -77,6 +77,8 @@ def _predictions(kept: Columns, table: ScoreTable, data: Dataset) -> Columns:
 def _by_class_columns(kept: Columns, data: Dataset) -> Columns:
     """Probabilities, and scores where those are missing or would give another ROC AUC."""
     probabilities, scores, positive = kept.get("probabilities"), kept.get("scores"), data.positive
+    if scores is not None and positive is not None:  # ROC AUC goes by the later class's
+        scores = np.column_stack([-scores[:, 1], scores[:, 1]])
     if (
         probabilities is not None
         and scores is not None

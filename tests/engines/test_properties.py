@@ -34,6 +34,8 @@ import runner
 from runner.engines import ENGINES
 
 CASES = 56 * int(os.environ.get("PROPERTY_SCALE", 1))
+# Polars' float32 and integers, ROC AUC and log loss for the first of two classes, float32 products.
+FOUND_FAULTS = [280, 4239, 2648, 1194, 4374, 5405]
 LABELS = [[0, 1, 2], [1, 2, 7], ["a", "A", "b"], ["no", "yes", "maybe"], [-1.0, 1.0, 3.0]]
 # Our name for a metric, its scorer, and the sign between them.
 METRICS = {
@@ -234,7 +236,7 @@ class Case:
         )
 
 
-@pytest.mark.parametrize("seed", range(CASES))
+@pytest.mark.parametrize("seed", sorted({*range(CASES), *FOUND_FAULTS}))
 def test_scores_are_those_of_cross_validate(seed):
     case = Case(seed)
     metrics = case.metrics()

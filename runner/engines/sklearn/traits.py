@@ -9,7 +9,7 @@ import numpy as np
 import sklearn
 from sklearn.base import is_regressor
 
-from runner.engines.matrices import beyond_numbers, is_finite
+from runner.engines.matrices import beyond_float64, beyond_numbers, is_finite
 from runner.engines.sklearn import svm
 from runner.models import Model, is_pairwise, nested_estimators
 from runner.models.estimators import is_stock
@@ -50,7 +50,7 @@ def _work_out(model: Model, study: Study) -> Traits:
         plain_rows=arrays and sklearn.get_config()["transform_output"] == "default",
         takes_codes=lone and not _knows_labels(estimator),
         overwrites=bool(model.steps) and (in_place or not stock),
-        row_by_row=lone and arrays and _answers_row_by_row(estimator),
+        row_by_row=lone and arrays and _answers_row_by_row(model, study),
         shortcut=svm.outputs if arrays and svm.applies(estimator) else None,
         skipped_checks=skipped_checks,
     )
@@ -61,7 +61,8 @@ def _knows_labels(estimator: Any) -> bool:
     return by_label or any(hasattr(estimator, name) for name in ("constant", "cv", "scoring"))
 
 
-def _answers_row_by_row(estimator: Any) -> bool:
+def _answers_row_by_row(model: Model, study: Study) -> bool:
     """A matrix product's last bits depend on a row's place, and for classes they break ties."""
-    package = type(estimator).__module__.split(".")[1]
-    return package in TREES or (package in PRODUCTS and is_regressor(estimator))
+    package = type(model.estimator).__module__.split(".")[1]
+    precise = package in PRODUCTS and is_regressor(model.estimator)
+    return package in TREES or (precise and not beyond_float64(model, study))

@@ -122,10 +122,11 @@ class Table:
 def _reads_alike(copy: pd.DataFrame) -> bool:
     """Whether scikit-learn treats another library's frame as it does this copy in pandas.
 
-    From the original it gets missing text as None, which is a level, and float32 as float64.
+    From the original it gets missing text as None, which is a level. Numbers that are not float64
+    come as float64 in another layout, and the layout decides ties.
     """
-    narrow = any(_kind(dtype) == "n" for dtype in copy.dtypes)
-    return not (narrow or copy.select_dtypes(exclude="number").isna().any(axis=None))
+    converted = any(_kind(dtype) in "nib" for dtype in copy.dtypes)
+    return not (converted or copy.select_dtypes(exclude="number").isna().any(axis=None))
 
 
 def _kind(dtype: Any) -> str:
