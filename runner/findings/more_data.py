@@ -104,9 +104,9 @@ def _history(estimates: Estimates, main: Estimate) -> Finding:
         more = "too small to matter" if helps is False else "lost in the noise between origins"
         message += (
             f" Any gain from more is {more}: with {spans[last]}, {lead.label} goes from "
-            f"{number(curve[enough].test)} to {number(curve[last].test)}, and at best improves by "
-            f"{number(max(gain.high, 0), 2)}."
+            f"{number(curve[enough].test)} to {number(curve[last].test)}"
         )
+        message += f", and at best improves by {number(gain.high, 2)}." if gain.high > 0 else "."
     numbers = {"recommended": estimates.study.values[curve[enough].place], "helps": helps}
     numbers |= {"rows": round(curve[enough].sizes[TRAIN]), "origins": len(merits)}
     return finding("more_data", "info", label, message, **numbers, **_of(gain))

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold
 
 import runner
@@ -127,3 +128,13 @@ def test_an_audit_keeps_to_given_splits():
     assert list(results.parts) == ["learning_curve"]
     assert findings(results, "skipped")[0]["numbers"] == {"study": "split_sweep"}
     assert not findings(results, "row_order")
+
+
+def test_a_leaky_column_of_an_array_is_measured_for_named_models_alone():
+    X, y = linear_table()
+    leaky = np.column_stack([X, 3 * y])
+    first = runner.audit("linear", leaky, y, repeats=1).findings[0]
+    score = findings(runner.cross_validation("linear", X, y), "score")[0]["numbers"]["estimate"]
+    assert first["numbers"]["honest_score"] == pytest.approx(score)
+    own = runner.cross_validation(LinearRegression(), leaky, y, measure_leaks=True)
+    assert findings(own, "skipped")[0]["numbers"]["study"] == "without_leak"
