@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pytest
+from joblib.externals.loky import get_reusable_executor
 
 import runner
 from runner.cli import main
@@ -50,6 +51,8 @@ def cli(workdir, capsys, monkeypatch):
 @pytest.fixture
 def write(workdir):
     def write_file(name, text):
+        if name.endswith(".py"):  # workers that earlier tests left could not import it
+            get_reusable_executor().shutdown()
         (workdir / name).parent.mkdir(parents=True, exist_ok=True)
         (workdir / name).write_text(text, encoding="utf-8")
 

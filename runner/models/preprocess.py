@@ -17,6 +17,7 @@ from runner.models.columns import UnlessBlank
 
 # 2 GiB of encoded rows. It is fixed, so that scores do not depend on the machine.
 MOST_CELLS = 2**28
+RARE_SHARE = 1e-4
 FEWEST_LEVELS = 10  # that the limit leaves a category
 
 
@@ -91,7 +92,15 @@ def level_limit(data: Dataset) -> int | None:
         limits = np.arange(FEWEST_LEVELS, limit + 1)
         widths = sum(np.minimum(size, limits) for size in sizes)
         limit = int(limits[max(int(np.searchsorted(widths, room, side="right")) - 1, 0)])
+        limit = min(limit, max(_common_levels(data) + 1, FEWEST_LEVELS))
     return limit if limit < most else None
+
+
+def _common_levels(data: Dataset) -> int:
+    """The most levels of one category that are worth a column when memory is short."""
+    columns = (data.matrix[:, at] for at, each in enumerate(data.features) if each.levels)
+    counts = (np.bincount(column.astype(int)) for column in columns)
+    return max(int((each >= RARE_SHARE * data.n_rows).sum()) for each in counts)
 
 
 def encoded_width(data: Dataset) -> int:
