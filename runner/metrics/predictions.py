@@ -133,4 +133,6 @@ def entries(array: np.ndarray, splits: np.ndarray, rows: np.ndarray) -> np.ndarr
     """`array[splits, rows]`, where an axis of length one stands for all positions."""
     if len(array) == 1:
         return array[0].take(rows, axis=0, mode="clip")
-    return array[splits, rows if array.shape[1] > 1 else rows * 0]
+    if array.shape[1] == 1:
+        return array[:, 0].take(np.broadcast_to(splits, rows.shape), axis=0)
+    return array.reshape(-1, *array.shape[2:]).take(splits * array.shape[1] + rows, axis=0)

@@ -46,10 +46,11 @@ class Rows:
     @staticmethod
     def over_all(truth: Truth, subsets: Sequence[np.ndarray]) -> "Rows":
         """With a weight for every row, so that a subset's sums round alike in any batch."""
-        times = np.empty((len(subsets), truth.n_rows))
-        for split, subset in enumerate(subsets):
-            times[split] = np.bincount(subset, minlength=truth.n_rows)
-        return Rows(truth, times, None, subsets, _sizes(subsets))
+        times, sizes = np.zeros((len(subsets), truth.n_rows)), _sizes(subsets)
+        cells = np.repeat(np.arange(0, times.size, truth.n_rows), sizes.astype(int))
+        cells += np.concatenate(subsets)
+        np.add.at(times.ravel(), cells, 1.0)
+        return Rows(truth, times, None, subsets, sizes)
 
     def listed(self) -> Iterable[np.ndarray]:
         """Each split's rows in its own order, which a user's metric may care about."""

@@ -54,7 +54,9 @@ class Split(NamedTuple):
 
     @property
     def n_train(self) -> int:
-        return self.partition_of - self.n_test if self.train_rows is None else len(self.train_rows)
+        return (
+            self.partition_of - len(self.test) if self.train_rows is None else len(self.train_rows)
+        )
 
     @property
     def n_test(self) -> int:

@@ -1,5 +1,6 @@
 """The fixed matrix from which least squares takes every split's sums."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,8 @@ import numpy as np
 from scipy import sparse
 
 BLOCK_CELLS = 2**17
-FEWEST_BLOCK_ROWS, BLOCKS = 256, 64
+FEWEST_BLOCK_ROWS, SPARSE_BLOCK_ROWS = 50, 4096
+SMALL_CELLS = 2**14
 COPIED_CELLS = 2**22
 SPARSE_WIDTH = 12  # columns for each entry of a row, from which sparse products are quicker
 # By the address of a list of rows: how many of its rows have been summed, and their sums.
@@ -78,13 +80,12 @@ class Design:
         With weights it is weighted, and two more lines hold the plain sums and sums of squares,
         since the preprocessing takes no weights.
         """
+        if self.weights is None and self._is_small:
+            return self._stacked_sums(subsets)
         if self.weights is None and all(len(rows) == 1 for rows in subsets):
             rows = _dense(self.matrix[np.concatenate(subsets)])
             return np.einsum("si,sj->sij", rows, rows)
-        # Shortest first, since a sweep's test rows are the start of a smaller size's.
-        distinct = sorted({id(rows): rows for rows in subsets}.values(), key=len)
-        known = {id(rows): self._in_blocks(rows, prefixes) for rows in distinct}
-        return np.array([known[id(rows)] for rows in subsets])
+        return np.array([self._in_blocks(rows, prefixes) for rows in subsets])
 
     def observed(self, column: int, rows: np.ndarray) -> np.ndarray:
         """A number's values in these rows, less the missing ones."""
@@ -92,26 +93,44 @@ class Design:
             rows = rows[self._column(self.n_inputs + 1 + flag)[rows] == 0]
         return self._column(column)[rows]
 
+    @property
+    def _is_small(self) -> bool:
+        """Then calls cost more than sums."""
+        return isinstance(self.matrix, np.ndarray) and self.matrix.size <= SMALL_CELLS
+
     @cached_property
     def _block_rows(self) -> int:
+        """The usual sizes are twentieths of the table, so they leave few rows over."""
         n_rows, width = self.matrix.shape
         if sparse.issparse(self.matrix):  # a call costs more than its rows
-            return max(n_rows // 8, 16 * FEWEST_BLOCK_ROWS)
-        return max(min(n_rows // BLOCKS, BLOCK_CELLS // width), FEWEST_BLOCK_ROWS, 2 * width)
+            return max(n_rows // 8, SPARSE_BLOCK_ROWS)
+        twentieth = n_rows // 20
+        parts = -(-twentieth * width // BLOCK_CELLS) or 1
+        return max(twentieth // parts, FEWEST_BLOCK_ROWS, width // 8)
 
-    def _in_blocks(self, rows: np.ndarray, prefixes: Prefixes) -> np.ndarray:
+    def _stacked_sums(self, subsets: Sequence[np.ndarray]) -> np.ndarray:
+        by_length = defaultdict(list)
+        for position, rows in enumerate(subsets):
+            by_length[len(rows)].append(position)
+        sums = np.empty((len(subsets), *self.total.shape))
+        for positions in by_length.values():
+            blocks = self.matrix.take([subsets[position] for position in positions], axis=0)
+            sums[positions] = blocks.mT @ blocks
+        return sums
+
+    def _in_blocks(self, rows: np.ndarray, prefixes: Prefixes) -> Any:
         """Lists that start alike share their whole blocks, which changes no bit of their sums."""
         step = self._block_rows
-        if len(rows) <= step:
-            return self._sums(rows)
-        key, whole = (rows.ctypes.data, *rows.strides), (len(rows) - 1) // step * step
-        start, running = prefixes.get(key, (0, 0.0))
+        key, whole = (rows.ctypes.data, *rows.strides), len(rows) // step * step
+        start, running = prefixes.get(key, (0, None))
         if start > whole:
-            start, running = 0, 0.0
-        for first in range(start, whole, step):
-            running = running + self._sums(rows[first : first + step])
-        prefixes[key] = whole, running
-        return running + self._sums(rows[whole:])
+            start, running = 0, None
+        for first in range(start, len(rows), step):
+            sums = self._sums(rows[first : first + step])
+            running = sums if running is None else np.add(running, sums, out=sums)
+            if first < whole:
+                prefixes[key] = first + step, running
+        return running
 
     def _sums(self, rows: np.ndarray) -> np.ndarray:
         is_dense = isinstance(self.matrix, np.ndarray)

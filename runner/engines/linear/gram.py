@@ -55,12 +55,15 @@ def training_moments(
 ) -> Iterator[tuple[list[int], Moments]]:
     """Moments for `step` splits at a time, with their positions. `how` scales the numbers."""
     # A partition's training sums are the table's less those of its test rows.
-    of_test = np.array([split.is_partition and split.n_test <= split.n_train for split in splits])
+    of_test = np.array([0 < 2 * len(split.test) <= split.partition_of for split in splits])
     summed = [each.test if test else each.train for each, test in zip(splits, of_test, strict=True)]
-    order = sorted(range(len(splits)), key=lambda m: (splits[m].repeat, len(summed[m])))
+    # Shortest first, since a sweep's test rows are the start of a smaller size's.
+    order = np.lexsort((list(map(len, summed)), [split.repeat for split in splits])).tolist()
     prefixes: Prefixes = {}
     for first in range(0, len(splits), step):
         members = order[first : first + step]
+        if first and splits[members[0]].repeat != splits[order[first - 1]].repeat:
+            prefixes.clear()  # only the splits of a repeat start alike
         sums, subtracted = design.sums([summed[m] for m in members], prefixes), of_test[members]
         np.subtract(design.total, sums, out=sums, where=subtracted[:, None, None])
         magnitudes = np.where(subtracted[:, None, None], _squares(design.total), _squares(sums))

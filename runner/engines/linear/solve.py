@@ -59,16 +59,17 @@ def solve(moments: Moments, solver: Solver, products: np.ndarray | None = None) 
     largest, smallest = in_model.sum(1, where=varies), in_model.min(1, where=varies, initial=np.inf)
     resolved = max(tol, SVD_ACCURATE * by_svd)
     floors = np.maximum((MARGIN * resolved) ** 2 * largest / smallest, 1 / MAX_CONDITION)
-    sound = moments.sound
-    if not by_svd:
-        # With more columns than rows, Ridge solves from products of rows, which nothing rescales.
-        wide = np.array([split.n_train for split in moments.splits]) < len(diagonal)
-        sound = sound & ~(wide & (largest > MAX_CONDITION * alpha))
+    sound = moments.sound.copy()
+    # With more columns than rows, Ridge solves from products of rows, which nothing rescales.
+    for member in () if by_svd else np.flatnonzero(largest > MAX_CONDITION * alpha).tolist():
+        sound[member] &= moments.splits[member].n_train >= len(diagonal)
     assured = np.where(varies, penalty * unit**2, 1.0).min(axis=1) > floors
 
     slopes = np.full(targets.shape, np.nan)
-    # Small systems cost less to solve than to loop over.
-    at_once = assured & sound & (len(diagonal) <= FEW_INPUTS)
+    at_once = np.zeros(len(systems), bool)
+    if len(diagonal) <= FEW_INPUTS:  # small systems cost less to solve than to loop over
+        assured[~assured] = _above(systems[~assured], floors[~assured])
+        at_once = assured & sound
     slopes[at_once] = np.linalg.solve(systems[at_once], targets[at_once])
     for member in np.flatnonzero(sound & ~at_once).tolist():
         factor, solution, failed = lapack.dposv(systems[member].T, targets[member])
@@ -81,6 +82,15 @@ def solve(moments: Moments, solver: Solver, products: np.ndarray | None = None) 
             )
     slopes = slopes.mT * unit[:, None]
     return slopes if products is None else predicted(products, slopes[0].T)[None]
+
+
+def _above(systems: np.ndarray, floors: np.ndarray) -> np.ndarray:
+    """Whether each system's eigenvalues are all above its floor."""
+    try:
+        np.linalg.cholesky(systems - floors[:, None, None] * np.eye(systems.shape[1]))
+    except np.linalg.LinAlgError:
+        return np.linalg.eigvalsh(systems)[:, 0] > floors
+    return np.ones(len(systems), bool)
 
 
 def _shortest(
