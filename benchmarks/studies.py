@@ -99,7 +99,8 @@ def _ablation(name, table):
     ours = partial(runner.ablation, "ridge", X, y, folds=5, repeats=1, n_jobs=1)
     (seconds, results), (peer, expected) = race(ours, theirs)
     scores = results.scores.query("model != 'baseline' and subset == 'test'")["mse"]
-    worst = np.abs(scores / expected - 1).max()
+    # Ours goes on to leave out correlated columns together.
+    worst = np.abs(scores[: len(expected)] / expected - 1).max()
     assert worst < 1e-9, f"the scores differ by {worst:.1e}"
     work = f"Ablation of ridge, {name}"
     return row(work, "a `cross_validate` loop", seconds, peer, 10, f"within {worst:.0e}")

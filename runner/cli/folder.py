@@ -8,6 +8,7 @@ from typing import Any
 
 from runner import store
 from runner.cli.status import DONE, FAILED, INTERRUPTED, complain, say
+from runner.processes import import_quickly
 from runner.report.run import Run
 
 
@@ -15,6 +16,7 @@ def run_locked(folder: Path, work: Callable[[], Run]) -> int:
     """Return the exit status. If the work is cut short, say how to go on."""
     again = f"python -m runner {shlex.quote(f'resume={folder}')}"
     try:
+        import_quickly("runner.report.files")  # matplotlib, which every run ends with
         with store.hold(folder):
             complete = work().manifest["status"] == "complete"
     except KeyboardInterrupt:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from PIL import Image
@@ -22,21 +23,24 @@ def report_files(
     parts_in: Path | None = None,
 ) -> Files:
     """Paths within the run's folder. Parts already drawn in `parts_in` stay as they are."""
-    colours, previews = plots.colours_for(run), {}
-    for path, part in _with_parts(run, Path()) if parts_in is None else [(Path(), run)]:
-        for drawing in plots.drawings(part):
-            figure, png = plots.figure(drawing, part, colours), _png(path, drawing)
-            image = figure.to_image()
-            previews[png] = page.preview(image)
-            yield png, print_png(image)
-            for extension in dict.fromkeys(plot_formats).keys() - {"png"}:
-                yield png.with_suffix(f".{extension}"), figure.to_bytes(extension)
-        yield from _tables(part, path, table_formats)
+    colours, pngs, previews = plots.colours_for(run), {}, {}
+    # Compressing one image needs no GIL, so it goes on while the next is drawn.
+    with ThreadPoolExecutor(1) as encoder:
+        for path, part in _with_parts(run, Path()) if parts_in is None else [(Path(), run)]:
+            for drawing in plots.drawings(part):
+                figure, png = plots.figure(drawing, part, colours), _png(path, drawing)
+                image = figure.to_image()
+                previews[png] = encoder.submit(page.preview, image)
+                pngs[png] = encoder.submit(print_png, image)
+                for extension in dict.fromkeys(plot_formats).keys() - {"png"}:
+                    yield png.with_suffix(f".{extension}"), figure.to_bytes(extension)
+            yield from _tables(part, path, table_formats)
+        yield from ((png, content.result()) for png, content in pngs.items())
 
     def preview(path: tuple[str, ...], of: Run, drawing: plots.Drawing) -> bytes:
         png = _png(Path(*path), drawing)
         if png in previews:
-            return previews[png]
+            return previews[png].result()
         if parts_in and (parts_in / png).exists():
             return page.preview(Image.open(io.BytesIO((parts_in / png).read_bytes())))
         return page.preview(plots.figure(drawing, of, colours).to_image())
