@@ -19,6 +19,7 @@ IDLE_SHARE = 0.25  # of the cores; workers would not do much better than threads
 # On a table this large one fit can be long, so trying one here first would idle the other cores.
 LARGE_ROWS = 20_000
 LARGE_WORK = 20_000_000  # fits × trees × rows that are sure to outlast the start of the workers
+QUICK_PACKAGES = ("sklearn.linear_model", "sklearn.naive_bayes", "sklearn.discriminant_analysis")
 
 
 class WorkerDied(Exception):
@@ -91,9 +92,10 @@ class Dispatcher:
             saving = queue.seconds_left(n_splits) * idle
             return reliable and idle > IDLE_SHARE and saving > WORKER_START_SECONDS
         estimators = {model: study.models[model].estimator for model in fitted}
+        slow = {m: n for m, n in fitted.items() if not _usually_quick(estimators[m])}
         rows = study.data.n_rows
-        trees = sum(n * (getattr(estimators[m], "n_estimators", 0) or 1) for m, n in fitted.items())
-        if sum(fitted.values()) > 1 and (rows >= LARGE_ROWS or rows * trees >= LARGE_WORK):
+        trees = sum(n * (getattr(estimators[m], "n_estimators", 0) or 1) for m, n in slow.items())
+        if sum(slow.values()) > 1 and (rows >= LARGE_ROWS or rows * trees >= LARGE_WORK):
             return True
         # In a worker, a crash of code from outside scikit-learn costs only its split.
         parts = (part for each in estimators.values() for part in nested_estimators(each))
@@ -134,3 +136,8 @@ class Dispatcher:
         self.queue.learn(task, seconds)
         self.queue.table.workers = self.workers
         self.accept(results, task.splits)
+
+
+def _usually_quick(estimator: object) -> bool:
+    """Even on a large table, a few such fits take less than starting the workers."""
+    return type(estimator).__module__.startswith(QUICK_PACKAGES)

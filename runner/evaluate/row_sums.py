@@ -65,6 +65,7 @@ class RowSums:
         for name, term in terms.items():
             if name not in self._sums:
                 self._sums[name] = np.zeros(self._shape)
-            np.add.at(self._sums[name].ravel(), cells, term)
+            # An unpickled array has a dtype of its own, which would put `at` on its slow path.
+            np.add.at(self._sums[name].ravel(), cells, np.asarray(term, float).view(float))
         for point in set(points.tolist()):
             self._terms[point] = self._terms.get(point, set(terms)) & set(terms)
