@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint wheel-check benchmarks
+.PHONY: run quick test lint wheel-check benchmarks
 
 run: .venv/ready
 	$(BIN)/python -m runner +experiment=split_sweep
 
 test: .venv/ready-dev
 	$(BIN)/python -m pytest -q -n auto --dist worksteal
+
+# Without the tests that start processes or draw many reports.
+SLOW := tests/cli tests/test_docs.py tests/test_final_model.py tests/api/test_presets.py
+
+quick: .venv/ready-dev
+	$(BIN)/python -m pytest -q -n auto --dist worksteal $(SLOW:%=--ignore=%)
 
 lint: .venv/ready-dev
 	$(BIN)/ruff check .
@@ -23,6 +29,7 @@ benchmarks: .venv/ready-benchmarks
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install -q -e .
+	$(BIN)/python -m compileall -q runner
 	touch $@
 
 .venv/ready-%: .venv/ready

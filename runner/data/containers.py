@@ -1,5 +1,6 @@
 """Rows and columns of whatever a Python caller holds: arrays, lists, sparse matrices and frames."""
 
+import pickle
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
+from joblib.hashing import NumpyHasher
 from scipy import sparse
 
 from runner.errors import InputError, one_line
@@ -110,6 +112,20 @@ def _stack_pandas(first: Any, second: Any) -> Any:
             levels = dtype.categories.append(unseen)
             both[name] = pd.Categorical(both[name], levels, ordered=dtype.ordered)
     return both
+
+
+class _Hasher(NumpyHasher):
+    """joblib pickles a dtype by Python's default protocol, which changes with its version."""
+
+    def save(self, value: Any) -> None:
+        if isinstance(value, np.dtype):
+            self._hash.update(b"_HASHED_DTYPE" + pickle.dumps(value, protocol=4))
+        else:
+            super().save(value)
+
+
+def content_hash(value: Any) -> str:
+    return str(_Hasher("sha1").hash(value))
 
 
 def hashable_content(table: Any) -> Any:

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-import joblib
 import numpy as np
 import pandas as pd
 
-from runner.data.containers import hashable_content, take_columns, take_rows
+from runner.data.containers import content_hash, hashable_content, take_columns, take_rows
 from runner.data.markers import marker_notes
 from runner.errors import InputError
 
@@ -192,7 +191,7 @@ class Dataset:
             self.is_test,
         )
         parts = (hashable_content(self.matrix), raw, vectors, repr(settings))
-        return str(joblib.hash(parts, hash_name="sha1"))
+        return content_hash(parts)
 
     def describe(self) -> dict[str, Any]:
         """What was understood, as plain values: printed before fitting and stored with the run."""

@@ -77,7 +77,8 @@ def _alone(estimator: Any) -> Any:
 
 
 def _is_plain(estimator: Any) -> bool:
-    return type(estimator) is Pipeline and estimator.transform_input is None
+    """Weights are the only metadata that we pass."""
+    return type(estimator) is Pipeline and "sample_weight" not in (estimator.transform_input or ())
 
 
 def _only_picks(step: Any) -> bool:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import joblib
 import numpy as np
 from scipy import sparse
 
 from runner.data import Dataset
+from runner.data.containers import content_hash
 from runner.evaluate import Scores
 from runner.store.checkpoints import decoded
 
@@ -30,4 +30,4 @@ def data_hash(data: Dataset) -> str:
     names = [(feature.name, *feature.levels) for feature in data.features]
     matrix = data.matrix if sparse.issparse(data.matrix) else np.ascontiguousarray(data.matrix)
     parts = (matrix, data.y, data.groups, data.time, repr((names, data.classes.tolist())))
-    return str(joblib.hash(parts, hash_name="sha1"))
+    return content_hash(parts)

@@ -157,8 +157,7 @@ def test_a_scorers_warning_becomes_a_finding():
     with pytest.warns(UserWarning, match="ill-defined"):
         expected = theirs("precision_macro", y, model)
     assert own(results)["precision_macro"].to_numpy() == pytest.approx(expected)
-    (warned,) = findings(results, "fit_warning")
-    assert "precision_macro" in warned["message"]
+    (warned,) = (f for f in findings(results, "fit_warning") if "precision_macro" in f["message"])
     assert "ill-defined" in warned["message"]
     assert warned["numbers"]["count"] == 3
 

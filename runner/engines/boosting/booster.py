@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import sklearn
 from numpy import ndarray
 from scipy.special import logit
 from scipy.stats import gmean
@@ -109,6 +110,7 @@ def _settings(estimator: Any, n_classes: int, n_rows: int, threads: int) -> stat
         float(estimator.l2_regularization),
         int(estimator.max_bins),
         int(threads),
+        tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 10),
     )
 
 

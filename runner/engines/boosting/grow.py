@@ -141,7 +141,16 @@ def _take_tasks(
             leaf, sibling = leaves[job.leaf], leaves[job.sibling]
             if kind != SEARCH_ROOT:
                 counts = counted and (kind == SEARCH_CHILDREN or job.n_trees == 0)
-                fill(histograms, rows, task, job.leaf, leaf.slot, job.output, counts)
+                fill(
+                    histograms,
+                    rows,
+                    task,
+                    job.leaf,
+                    leaf.slot,
+                    job.output,
+                    counts,
+                    settings.from_1_10,
+                )
             if kind == FILL_ROOT and counted:
                 recall_root_counts(histograms, task, job.n_trees == 0)
             if kind != FILL_ROOT and leaf.splittable:

@@ -27,9 +27,16 @@ MIN_HESSIAN, NEVER_ZERO = 1e-3, 1e-15  # scikit-learn's own
 
 @compiled
 def fill(
-    histograms: Histograms, rows: Rows, block: int, leaf: int, slot: int, output: int, counted: bool
+    histograms: Histograms,
+    rows: Rows,
+    block: int,
+    leaf: int,
+    slot: int,
+    output: int,
+    counted: bool,
+    in_turns: bool,
 ) -> None:
-    """Sum a leaf's rows into a slot."""
+    """Sum a leaf's rows into a slot. `in_turns` sums the odd ones of each four in the spare one."""
     first, width, n_lanes = _block(histograms, block)
     n_train = histograms.bins.shape[1]
     cell = (slot * histograms.sums.shape[1] + first) * LANES
@@ -40,9 +47,19 @@ def fill(
         sums[i] = 0.0
     for i in range(width * LANES * counted):
         counts[i] = 0
-    shard = 0
+    spare = 2 * (len(histograms.sums) - 1 - slot) * histograms.sums.shape[1] * LANES
+    shard, place, in_fours = 0, 0, 0
+    if in_turns:
+        for i in range(2 * width * LANES):
+            sums[spare + i] = 0.0
+        for each in range(len(rows.spans)):
+            if rows.shards[each] < n_train:
+                in_fours += rows.spans[each, leaf, 1] - rows.spans[each, leaf, 0]
+        in_fours -= in_fours % 4
     while rows.shards[shard] < n_train:
         for i in range(rows.spans[shard, leaf, 0], rows.spans[shard, leaf, 1]):
+            into = pointer(sums, spare * (place & 1) * (place < in_fours))
+            place += 1
             row, later = np.int64(order[i]), np.int64(order[i + LOOK_AHEAD])
             prefetch(pointer(bins, later * LANES))
             prefetch(pointer(derivatives, 2 * later))
@@ -51,17 +68,19 @@ def fill(
             if counted:
                 for lane in range(LANES):
                     at = np.int64(own[lane]) * LANES
-                    add_pair(pointer(pointer(sums, 2 * lane), 2 * at), gradient, hessian)
+                    add_pair(pointer(pointer(into, 2 * lane), 2 * at), gradient, hessian)
                     pointer(counts, lane)[at] += 1
                     if lane + 1 == n_lanes:
                         break
             else:
                 for lane in range(LANES):
                     at = np.int64(own[lane]) * LANES
-                    add_pair(pointer(pointer(sums, 2 * lane), 2 * at), gradient, hessian)
+                    add_pair(pointer(pointer(into, 2 * lane), 2 * at), gradient, hessian)
                     if lane + 1 == n_lanes:
                         break
         shard += 1
+    for i in range(2 * width * LANES * in_turns):
+        sums[i] += sums[spare + i]
 
 
 @compiled
@@ -79,7 +98,7 @@ def recall_root_counts(histograms: Histograms, block: int, first_tree: bool) -> 
 def search(histograms: Histograms, settings: Settings, block: int, leaf: Any, sibling: int) -> None:
     """Put each feature's best gain in `histograms.best`, with the bin where the scan then was.
 
-    Missing values go right in a scan upwards, and left in one downwards, whose bins are negated.
+    Missing values go right in the first scan, and left in the second, whose bins are negated.
     A leaf that is given its `sibling`'s slot still holds its parent's histogram, and takes the
     sibling's from it on the way, while the divisions keep the processor waiting.
     """
@@ -102,13 +121,18 @@ def search(histograms: Histograms, settings: Settings, block: int, leaf: Any, si
         _subtract(sums, counts, 0, apart, counted)
 
     best, best_bin = zero, zero
-    for downwards in range(1 + any_lane(has_missing)):
-        if downwards:
-            fewest, subtracts = where(has_missing, fewest, broadcast(np.inf)), False
+    for second in range(1 + any_lane(has_missing)):
+        downwards = second == 1 and not settings.from_1_10
         at, step = (width, -1) if downwards else (0, 1)
-        gradient, hessian, count, here = zero, zero, zero, broadcast(-at)
-        for _ in range(width - 1 - downwards):
-            at, here = at + step, here + one
+        gradient, hessian, count, here, onwards = zero, zero, zero, broadcast(-at), one
+        if second:
+            fewest, subtracts = where(has_missing, fewest, broadcast(np.inf)), False
+        if second and not downwards:
+            gradient, hessian = load_pairs(pointer(sums, 0))
+            count = load(pointer(counts, 0)) if counted else hessian
+            here = onwards = broadcast(-1)
+        for _ in range(width - 1 - second):
+            at, here = at + step, here + onwards
             if subtracts:
                 _subtract(sums, counts, at * LANES, apart, counted)
             gradients, hessians = load_pairs(pointer(sums, 2 * at * LANES))
@@ -164,9 +188,10 @@ def divide(histograms: Histograms, settings: Settings, left: Any, right: Any) ->
     first, width, _ = _block(histograms, lane // LANES)
     cell = (left.slot * histograms.sums.shape[1] + first) * LANES + lane % LANES
     sums, counts = pointer(histograms.sums, 2 * cell), pointer(histograms.counts, cell)
-    downwards = left.missing_left
+    downwards = left.missing_left and not settings.from_1_10
     gradient, hessian, count = 0.0, 0.0, 0
-    for i in range(width - 1 - left.last_bin if downwards else left.last_bin):
+    start = -1 if left.missing_left and not downwards else 0
+    for i in range(start, width - 1 - left.last_bin if downwards else left.last_bin):
         at = (width - 1 - i if downwards else i + 1) * LANES
         gradient, hessian = gradient + sums[2 * at], hessian + sums[2 * at + 1]
         count += int(sums[2 * at + 1]) if settings.loss == SQUARED_ERROR else counts[at]

@@ -42,6 +42,8 @@ class Settings(NamedTuple):
     l2_regularization: float
     max_bins: int
     threads: int
+    # From scikit-learn 1.10, odd rows are summed apart, and both scans for a split go upwards.
+    from_1_10: bool
 
 
 class Rows(NamedTuple):
@@ -108,7 +110,7 @@ def lay_out_rows(
 def lay_out_histograms(bins: ndarray, settings: Settings) -> Histograms:
     """From the bins of the training rows. Features with about as many bins share a block.
 
-    A slot holds one leaf's histogram. Each thread gets the same number of blocks.
+    A slot holds one leaf's histogram; the last is spare. Threads get equally many blocks.
     """
     (n_features, n_train), threads = bins.shape, settings.threads
     widths = bins.max(axis=1).astype(np.int64) + 1
@@ -129,7 +131,7 @@ def lay_out_histograms(bins: ndarray, settings: Settings) -> Histograms:
         blocks,
         lanes,
         has_missing,
-        _aligned((n_slots, n_bins, LANES, 2), np.float64),
+        _aligned((n_slots + 1, n_bins, LANES, 2), np.float64),
         _aligned((n_slots * counted, n_bins, LANES), np.int32),
         np.zeros((n_bins, LANES), np.int32),
         _aligned((2, 2, n_blocks * LANES), np.float64),

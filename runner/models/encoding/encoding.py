@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import sklearn
 from scipy import sparse
+from sklearn.preprocessing import OrdinalEncoder
 
 from runner.models.encoding import numbers
 from runner.models.encoding.categories import Encoder, OneHot, codes_of, encode
@@ -46,6 +47,8 @@ class Block:
             parts = encode(self.encoder, codes_of(table, self.columns, self.encoder), rows, warned)
             if self.steps and self.encoder.one_hot:
                 parts = [_dense([part]) for part in parts]
+            elif not self.encoder.one_hot:
+                parts = [np.asarray(part, order=_ordinal_order()) for part in parts]
         else:
             columns = self._positions
             if columns is None and len(self.columns) < len(table.kinds):
@@ -107,6 +110,12 @@ class Encoding:
         train, test = map(join, sides)
         _run(self.after, (train, test), any(block.leaves_gaps for block in self.blocks))
         return train, test, warned
+
+
+@cache
+def _ordinal_order() -> Any:
+    """The layout of OrdinalEncoder's matrix, which scikit-learn 1.10 changed."""
+    return "C" if OrdinalEncoder().fit_transform(np.eye(2)).flags.c_contiguous else "F"
 
 
 def _imputes(steps: Sequence[Step]) -> bool:
