@@ -50,7 +50,7 @@ sys.stderr = Listener()
 assert main({words}) == 0
 total = time.time() - began
 early = [at + left for at, left in estimates if at <= total / 10]
-print(early[-1] / total if early else "nan")
+print(f"{{early[-1] / total:.2f}}×" if early else "none")
 """
 
 
@@ -68,5 +68,5 @@ def audit(options):
                 "Audit of 100,000 × 20": f"`{budget[0]}`" if budget else "default",
                 "Time": f"{seconds:.0f} s",
                 "Peak memory": f"{peak / 1e6:,.0f} MB",
-                "Its estimate after a tenth": f"{float(printed.split()[-1]):.2f}× the true total",
+                "Estimate after a tenth, over the true total": printed.split()[-1],
             }

@@ -56,7 +56,7 @@ def test_a_named_model(dropped):
     [
         (["a", "b"], ["zone", "kind"]),
         ([0, 1], [3, -1]),
-        (slice("a", "b"), X.dtypes.values == "str"),
+        (slice("a", "b"), X.columns.isin(["zone", "kind"])),
     ],
     ids=["names", "positions", "slice and mask"],
 )
