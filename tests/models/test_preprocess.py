@@ -70,7 +70,8 @@ def test_test_rows_never_change_the_training_matrix(shift):
     np.testing.assert_array_equal(before[0], after[0])
 
 
-@pytest.mark.parametrize("form", [np.array, pd.DataFrame])
+# A table is stored by columns, though pandas 2 would share the rows of an array.
+@pytest.mark.parametrize("form", [np.array, lambda X: pd.DataFrame(np.asfortranarray(X))])
 def test_named_knn_breaks_ties_as_the_pipeline_does(form):
     X, y = linear_table(400, 3)
     table = form((X * 1.5).round() * 0.1)
