@@ -33,7 +33,7 @@ def commands(options):
             enough_seconds=300,
         )
         assert alone == shared, "two workers changed the output"
-        yield row(f"Two workers, {work}", "one worker", two, one, None, "identical")
+        yield row(f"Two workers, {work}", "one worker", two, one, 1.8, "identical")
 
 
 AUDIT = """

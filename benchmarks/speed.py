@@ -128,7 +128,7 @@ def small(options):
         ("kNN, Boston", neighbors.KNeighborsRegressor(), boston),
         ("kNN, breast cancer", neighbors.KNeighborsClassifier(), cancer),
     ):
-        yield sweep(work, make_pipeline(StandardScaler(), estimator), table, 20)[0]
+        yield sweep(work, make_pipeline(StandardScaler(), estimator), table, 20, 3)[0]
     one_tree = tree.DecisionTreeRegressor(random_state=0)
     for work, estimator, table in (
         ("Tree, Boston", one_tree, boston),
