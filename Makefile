@@ -9,8 +9,10 @@ run: .venv/ready
 test: .venv/ready-dev
 	$(BIN)/python -m pytest -q -n auto --dist worksteal
 
-# Without the tests that start processes or draw many reports.
-SLOW := tests/cli tests/test_docs.py tests/test_final_model.py tests/api/test_presets.py
+# Without the tests that start processes, draw many reports or simulate at length.
+SLOW := tests/cli tests/evaluate tests/store tests/test_docs.py tests/test_final_model.py \
+	tests/test_results.py tests/api/test_presets.py tests/stats/test_intervals.py \
+	tests/stats/test_steady.py tests/studies/test_permutation_test.py tests/studies/test_references.py
 
 quick: .venv/ready-dev
 	$(BIN)/python -m pytest -q -n auto --dist worksteal $(SLOW:%=--ignore=%)
