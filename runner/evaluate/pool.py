@@ -1,10 +1,12 @@
 """Worker processes, through joblib: on this machine, or on a Dask cluster."""
 
+import atexit
 import io
 import logging
 import os
 import pickle
 import signal
+import sys
 import threading
 import warnings
 from collections.abc import Generator, Iterable, Iterator
@@ -103,6 +105,8 @@ def open_pool(
             raise InputError(
                 f"scheduler: no Dask cluster answers at {scheduler}. {error}"
             ) from error
+        if not scheduler:
+            client.run(_exit_quietly)
         yield Pool(sum(client.nthreads().values()), True, client, (KilledWorker, CancelledError))
 
 
@@ -123,6 +127,11 @@ def _local_cluster(workers: int) -> Any:
             scheduler_kwargs={"dashboard": False},
             silence_logs=logging.CRITICAL,
         )
+
+
+def _exit_quietly() -> None:
+    """On Python 3.14, a stopped worker's own Dask client raises as it is collected at exit."""
+    atexit.register(setattr, sys, "unraisablehook", lambda error: None)
 
 
 class _ViewPickler(pickle.Pickler):
