@@ -46,9 +46,10 @@ def _more_rows(estimates: Estimates, main: Estimate) -> Finding:
         )
     elif gain.low > 0:
         helps = True
+        little = ", but probably too little to matter" * bool(gain.gain < NEGLIGIBLE * main.error)
         message = (
-            f"More {unit} would help {main.label}: {doubling} should improve {lead.label} by "
-            f"about {_with_range(gain)}."
+            f"More {unit} would help {main.label}{little}: {doubling} should improve "
+            f"{lead.label} by about {_with_range(gain)}."
         )
     else:
         message = (
@@ -126,7 +127,8 @@ def _span(estimates: Estimates, estimate: Estimate) -> str:
 
 
 def _with_range(gain: Gain) -> str:
-    return f"{number(gain.gain, 2)} (range {number(gain.low, 2)} to {number(gain.high, 2)})"
+    low = "almost 0" if 0 < gain.low < gain.high / 100 else number(gain.low, 2)
+    return f"{number(gain.gain, 2)} (range {low} to {number(gain.high, 2)})"
 
 
 def _of(gain: Gain) -> dict[str, float]:

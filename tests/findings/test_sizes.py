@@ -54,6 +54,14 @@ def test_more_rows_are_too_small_to_matter_for_a_sated_model():
     assert found["numbers"]["gain_low"] < 3 / 1600 / 2 < found["numbers"]["gain_high"]
 
 
+@pytest.mark.parametrize(("shape", "little"), [((600, 10), True), ((200, 20), False)])
+def test_a_sure_gain_of_under_two_percent_is_called_little(shape, little):
+    # Doubling n rows gains about (p + 1) / 2n of the error: 1% and 7%.
+    found = findings(runner.learning_curve("linear", *linear_table(*shape)), "more_data")[0]
+    assert found["numbers"]["helps"]
+    assert ("probably too little to matter" in found["message"]) == little
+
+
 def test_with_groups_the_answers_speak_of_groups():
     table, groups = linear_table(200, 20), np.arange(200) // 4
     curve = runner.learning_curve("linear", *table, groups=groups)
