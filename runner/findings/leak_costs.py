@@ -50,7 +50,7 @@ class Cost:
         return self.own.study.lead.sign * (self.lax.test - self.strict.test)
 
     def exceeds(self, share: float) -> bool:
-        return self.amount > max(share * _error(self.lax), NO_COST * self.baseline_error)
+        return self.amount > max(share * self.lax.error, NO_COST * self.baseline_error)
 
     @property
     def is_serious(self) -> bool:
@@ -68,7 +68,7 @@ def measure(leak: Leak, own: Estimates, other: Estimates) -> Cost | None:
     """For the best model so far, or None if that has no score the other way."""
     best = own.ranked[0]
     again, baseline = other.main(best.label), own.get(BASELINE, best.place)
-    error = _error(baseline) if baseline and math.isfinite(baseline.test) else 0.0
+    error = baseline.error if baseline and math.isfinite(baseline.test) else 0.0
     return Cost(leak, best, again, error) if again else None
 
 
@@ -113,10 +113,6 @@ def with_honest_score(
         first["code"], "warning", model, message, **first["numbers"], **numbers, honest_study=study
     )
     return [led if each is first else each for each in findings]
-
-
-def _error(estimate: Estimate) -> float:
-    return abs(estimate.test - (estimate.study.lead.perfect or 0.0))
 
 
 def _harmless(raised: Finding) -> str:

@@ -81,9 +81,7 @@ def _gains(estimates: Estimates, estimate: Estimate) -> _Gains | None:
 
 
 def _trails(estimate: Estimate, rival: Estimate, share: float) -> bool:
-    lead = estimate.study.lead
-    error = abs(estimate.test - (lead.perfect or 0.0))
-    return lead.sign * (rival.test - estimate.test) > share * error
+    return estimate.study.lead.sign * (rival.test - estimate.test) > share * estimate.error
 
 
 def _is_simpler(estimates: Estimates, first: Estimate, second: Estimate) -> bool:

@@ -95,6 +95,10 @@ class Estimate:
         return float(self.sizes[TEST] / max(self.sizes[TRAIN], 1))
 
     @property
+    def most_rows_tested(self) -> float:
+        return float(min(self.study.n_rows, self.sizes[TEST] * len(self.splits)))
+
+    @property
     def train_fraction(self) -> float:
         return float(self.sizes[TRAIN] / self.study.n_rows)
 

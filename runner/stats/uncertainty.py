@@ -130,7 +130,7 @@ def error_over_units(
 def most_trials(estimate: Estimate, column: int, error: float) -> float:
     """The most independent trials that a score for classes can rest on."""
     if not estimate.rows:
-        return float(min(estimate.study.n_rows, estimate.sizes[TEST] * len(estimate.splits)))
+        return estimate.most_rows_tested
     rows = estimate.rows
     trials = estimate.row_scores.trials(estimate.names[column])
     if error < ROUNDING and rows.data.groups is not None:
@@ -180,8 +180,7 @@ def counts_rows(metric: Metric) -> bool:
 
 def least_error(estimate: Estimate, share: float) -> float:
     """The error of a count of rows that makes up this share, which splits cannot undercut."""
-    rows = min(estimate.study.n_rows, estimate.sizes[TEST] * len(estimate.splits))
-    return math.sqrt(share * (1 - share) / rows) if 0 < share < 1 else 0.0
+    return math.sqrt(share * (1 - share) / estimate.most_rows_tested) if 0 < share < 1 else 0.0
 
 
 def _against_spread(
