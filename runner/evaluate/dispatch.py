@@ -10,7 +10,7 @@ from runner.engines import Batch, choose_engine, isolate
 from runner.evaluate.pool import Pool
 from runner.evaluate.schedule import RECENT_TASKS, TaskQueue
 from runner.evaluate.scores import Scores
-from runner.evaluate.task import Task, record, run_task
+from runner.evaluate.task import Task, narrowed, record, run_task
 from runner.models import from_sklearn, nested_estimators
 from runner.splits import Split
 
@@ -119,9 +119,8 @@ class Dispatcher:
 
         def run_piece(models: Sequence[int], members: Sequence[int]) -> list[None]:
             alive = [model for model in models if not self.queue.table.stopped[model]]
-            families = [(name, [m for m in own if m in alive]) for name, own in task.families]
             batches = task.batches if len(members) > 1 else [[splits[members[0]]]]
-            piece = task._replace(families=[each for each in families if each[1]], batches=batches)
+            piece = task._replace(families=narrowed(task.families, alive), batches=batches)
             with warnings.catch_warnings(action="ignore"):  # joblib's are not about the fits
                 if alive and self._run_on_workers([piece]):
                     raise WorkerDied

@@ -10,7 +10,7 @@ import sklearn
 
 from runner.engines import choose_engine, families
 from runner.evaluate.scores import ScoreTable
-from runner.evaluate.task import Family, Task, sums_losses
+from runner.evaluate.task import Family, Task, narrowed, sums_losses
 from runner.models import encoded_width
 from runner.splits import Split
 from runner.study import Study
@@ -117,10 +117,7 @@ class TaskQueue:
             done, own = table.done[models[0]], batches
             if done[positions].any():
                 own = [[split for split in batch if not done[split.position]] for batch in batches]
-            wanted = [
-                (name, [m for m in members if m in models]) for name, members in self.families
-            ]
-            wanted = [family for family in wanted if family[1]]
+            wanted = narrowed(self.families, models)
             # With few splits, only the models can keep the workers busy.
             apart = len(table.point) < FEW_SPLITS and not self.batched
             for members in [[family] for family in wanted] if apart else [wanted]:

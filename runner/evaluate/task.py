@@ -44,6 +44,12 @@ class Task(NamedTuple):
         return [split for batch in self.batches for split in batch]
 
 
+def narrowed(families: list[Family], models: Sequence[int]) -> list[Family]:
+    """The families with only these models, less those that have none."""
+    kept = ((name, [m for m in members if m in models]) for name, members in families)
+    return [(name, members) for name, members in kept if members]
+
+
 def run_task(
     study: Study, task: Task, threads: int = 1, library_threads: int = 1
 ) -> tuple[list[Scores], float]:
