@@ -88,7 +88,7 @@ def call_with(
     """Run `config`, changed by those of the arguments that are not None."""
     given = {key: value for key, value in arguments.items() if value is not None}
     study_keys = STUDY_KEYS.get(config.study.kind, ())
-    keywords = {*arguments, *study_keys} | ({"transforms"} if "columns" in study_keys else set())
+    keywords = {*arguments, *_study_keywords(config)}
     reads_file = preset is not None and "X" not in given
     if reads_file:
         keywords -= {"X", "y", *DATA_KEYWORDS, "transforms"} - set(study_keys)
@@ -116,10 +116,15 @@ def call_with(
 
 def check_keywords(config: Config, keys: Arguments, others: list[str]) -> None:
     """Of a preset's study, whose keys no signature can list."""
-    own = list(STUDY_KEYS.get(config.study.kind, ()))
-    own += ["transforms"] * ("columns" in own)
+    own = _study_keywords(config)
     for key in keys.keys() - own:
         raise _unknown(config.name, key, own + others)
+
+
+def _study_keywords(config: Config) -> list[str]:
+    """Where a study has `columns` of its own, the dataset's is called `transforms`."""
+    own = list(STUDY_KEYS.get(config.study.kind, ()))
+    return [*own, "transforms"] if "columns" in own else own
 
 
 def _unknown(function: str, key: str, known: list[str]) -> InputError:
@@ -153,7 +158,7 @@ def _changed(config: Config, given: Arguments) -> Config:
 
 
 def _data_keywords(config: Config, arguments: Arguments) -> Arguments:
-    if "columns" in STUDY_KEYS.get(config.study.kind, ()):
+    if "transforms" in _study_keywords(config):
         arguments = arguments | {"columns": arguments.get("transforms")}
     return _among(arguments, DATA_KEYWORDS)
 
